@@ -1,0 +1,3 @@
+from dumpcore.cli import main
+
+main()

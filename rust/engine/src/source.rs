@@ -1,0 +1,121 @@
+//! Bytes that are read by position, from a file or from memory.
+//!
+//! Nothing is mapped: a mapped file that shrinks kills the process, and on Windows it stops the linker
+//! from replacing a PDB. For the same reason a file's handle can be released; the next read reopens it.
+
+use std::borrow::Cow;
+use std::fs::{File, Metadata};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use parking_lot::RwLock;
+
+pub enum Source {
+    Memory(Vec<u8>),
+    File(DiskFile),
+}
+
+pub struct DiskFile {
+    path: PathBuf,
+    stamp: Stamp,
+    handle: RwLock<Option<File>>,
+}
+
+#[derive(PartialEq)]
+struct Stamp {
+    len: u64,
+    modified: Option<SystemTime>,
+}
+
+impl From<Metadata> for Stamp {
+    fn from(metadata: Metadata) -> Self {
+        Self { len: metadata.len(), modified: metadata.modified().ok() }
+    }
+}
+
+impl Source {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let file = File::open(path)?;
+        let stamp = file.metadata()?.into();
+        Ok(Self::File(DiskFile { path: path.to_owned(), stamp, handle: RwLock::new(Some(file)) }))
+    }
+
+    pub fn len(&self) -> u64 {
+        match self {
+            Self::Memory(bytes) => bytes.len() as u64,
+            Self::File(file) => file.stamp.len,
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Exactly `len` bytes at `offset`. The range is checked before anything is allocated.
+    pub fn read(&self, offset: u64, len: usize) -> io::Result<Cow<'_, [u8]>> {
+        self.check(offset, len)?;
+        match self {
+            Self::Memory(bytes) => Ok(Cow::Borrowed(&bytes[offset as usize..][..len])),
+            Self::File(file) => {
+                let mut bytes = vec![0; len];
+                file.read_into(offset, &mut bytes)?;
+                Ok(Cow::Owned(bytes))
+            }
+        }
+    }
+
+    /// Fills `buffer` from `offset`.
+    pub fn read_into(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        match self {
+            Self::Memory(_) => buffer.copy_from_slice(&self.read(offset, buffer.len())?),
+            Self::File(file) => file.read_into(offset, buffer)?,
+        }
+        Ok(())
+    }
+
+    /// Closes the file until it is next read.
+    pub fn release(&self) {
+        if let Self::File(file) = self {
+            *file.handle.write() = None;
+        }
+    }
+
+    fn check(&self, offset: u64, len: usize) -> io::Result<()> {
+        match offset.checked_add(len as u64) {
+            Some(end) if end <= self.len() => Ok(()),
+            _ => Err(io::ErrorKind::UnexpectedEof.into()),
+        }
+    }
+}
+
+impl DiskFile {
+    fn read_into(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        if let Some(file) = &*self.handle.read() {
+            return read_exact_at(file, buffer, offset);
+        }
+        let file = File::open(&self.path)?;
+        if Stamp::from(file.metadata()?) != self.stamp {
+            return Err(io::Error::other("the file changed after it was opened"));
+        }
+        read_exact_at(self.handle.write().insert(file), buffer, offset)
+    }
+}
+
+#[cfg(unix)]
+fn read_exact_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+    std::os::unix::fs::FileExt::read_exact_at(file, buffer, offset)
+}
+
+#[cfg(windows)]
+fn read_exact_at(file: &File, mut buffer: &mut [u8], mut offset: u64) -> io::Result<()> {
+    while !buffer.is_empty() {
+        let read = std::os::windows::fs::FileExt::seek_read(file, buffer, offset)?;
+        if read == 0 {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        buffer = &mut buffer[read..];
+        offset += read as u64;
+    }
+    Ok(())
+}

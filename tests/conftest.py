@@ -1,0 +1,29 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated_state(tmp_path_factory, monkeypatch):
+    """No test reads or writes the user's own state, symbol path or settings."""
+    for name in [name for name in os.environ if name.startswith(("DUMP_MCP_", "_NT_", "DEBUG_DATA_DIR"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("DUMPCORE_HOME", str(tmp_path_factory.mktemp("home")))
+
+
+@pytest.fixture(scope="session")
+def fixtures():
+    return Path(__file__).parent.parent / "fixtures"
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """Dumps written on real Windows, from other projects' test suites."""
+    if not (folder := os.environ.get("DUMPCORE_TEST_CORPUS")):
+        pytest.skip("DUMPCORE_TEST_CORPUS is not set")
+    return Path(folder)
