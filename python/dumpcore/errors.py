@@ -26,3 +26,7 @@ class SymbolError(DumpcoreError):
 
 class RequestError(DumpcoreError):
     """An argument is wrong: an unknown thread or frame, a bad expression, a path that is not there."""
+
+
+class StoreError(DumpcoreError):
+    """The store cannot be used: it is from a newer dumpcore, damaged, locked, or on a full disk."""

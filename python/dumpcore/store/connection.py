@@ -1,0 +1,108 @@
+"""Transactions on a store."""
+
+import errno
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from dumpcore.errors import StoreError
+from dumpcore.store.migrations import VERSION, migrate, stored_version
+
+_FULL = ("store_full", "the disk is full")
+_UNWRITABLE = ("store_unwritable", "it cannot be opened for writing; DUMPCORE_HOME names another folder")
+_DAMAGED = ("store_damaged", "the file is damaged or is not a database")
+_FAILURES = {
+    sqlite3.SQLITE_BUSY: ("store_busy", "another process has kept it locked"),
+    sqlite3.SQLITE_CANTOPEN: _UNWRITABLE,
+    sqlite3.SQLITE_CORRUPT: _DAMAGED,
+    sqlite3.SQLITE_FULL: _FULL,
+    sqlite3.SQLITE_IOERR: ("store_io_error", "the disk failed to read or write it, and may be full"),
+    sqlite3.SQLITE_NOTADB: _DAMAGED,
+    sqlite3.SQLITE_PERM: _UNWRITABLE,
+    sqlite3.SQLITE_READONLY: _UNWRITABLE,
+}
+
+
+@dataclass(frozen=True)
+class Store:
+    """One SQLite file, which any number of threads and processes may share.
+
+    Each transaction has a connection of its own. Nothing stays open between calls, and every call
+    notices a store that was meanwhile replaced, or upgraded by a newer dumpcore.
+    """
+
+    path: Path
+    busy_seconds: float = 60
+
+    def exists(self) -> bool:
+        """Whether anything was ever written."""
+        with self._explaining_failures():
+            return self.path.is_file()
+
+    @contextmanager
+    def read(self) -> Iterator[sqlite3.Connection]:
+        """One consistent view. A store that does not exist reads as empty, and is not created."""
+        with self._transaction("BEGIN", self.path if self.exists() else ":memory:") as db:
+            db.execute("PRAGMA query_only = ON")
+            yield db
+
+    @contextmanager
+    def write(self) -> Iterator[sqlite3.Connection]:
+        """One transaction: on disk when the block ends, undone if it raises. Do not nest two."""
+        with self._explaining_failures():
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with self._transaction("BEGIN IMMEDIATE", self.path) as db:
+            yield db
+
+    @contextmanager
+    def _transaction(self, begin: str, target: Path | str) -> Iterator[sqlite3.Connection]:
+        with (
+            self._explaining_failures(sqlite3.Error),
+            closing(sqlite3.connect(target, timeout=self.busy_seconds, isolation_level=None)) as db,
+        ):
+            db.row_factory = sqlite3.Row
+            db.execute("PRAGMA synchronous = FULL")
+            db.execute("PRAGMA foreign_keys = ON")
+            if stored_version(db, self.path) < VERSION:
+                self._upgrade(db)
+            db.execute(begin)
+            # A newer dumpcore may have upgraded the store while this one waited for the lock.
+            stored_version(db, self.path)
+            yield db
+            db.execute("COMMIT")
+
+    def _upgrade(self, db: sqlite3.Connection) -> None:
+        deadline = time.monotonic() + self.busy_seconds
+        while True:
+            try:
+                db.execute("PRAGMA journal_mode = WAL")
+                break
+            except sqlite3.OperationalError as error:
+                # SQLite does not wait when two connections change the journal mode at once.
+                if _primary_code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+        db.execute("BEGIN IMMEDIATE")
+        migrate(db, stored_version(db, self.path))
+        db.execute("COMMIT")
+
+    @contextmanager
+    def _explaining_failures(self, kind: type[Exception] = OSError) -> Iterator[None]:
+        try:
+            yield
+        except kind as error:
+            if isinstance(error, OSError):
+                code, reason = _FULL if error.errno == errno.ENOSPC else _UNWRITABLE
+            elif _primary_code(error) in _FAILURES:
+                code, reason = _FAILURES[_primary_code(error)]
+            else:
+                raise
+            message = f"Cannot use the store {self.path}: {reason} ({error})."
+            raise StoreError(code, message, {"path": str(self.path)}) from error
+
+
+def _primary_code(error: Exception) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
