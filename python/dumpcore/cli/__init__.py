@@ -7,7 +7,9 @@ from cyclopts import App, CycloptsError
 from dumpcore.errors import DumpcoreError
 
 # Each command's module is imported only when that command runs.
-COMMANDS: dict[str, str] = {}
+COMMANDS: dict[str, str] = {
+    "serve": "dumpcore.cli.serve:serve",
+}
 
 
 def main() -> None:

@@ -1,0 +1,1 @@
+"""The MCP server. `dumpcore.server.app.create_server` builds it."""

@@ -1,0 +1,23 @@
+"""Puts the server together."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from dumpcore.server.core import Server
+from dumpcore.server.registry import Options
+from dumpcore.server.tools import analysis
+from dumpcore.settings import load_settings
+from dumpcore.store import workspace_store
+
+# Clients list the tools in this order.
+GROUPS: list[Callable[[Server], None]] = [
+    analysis.register,
+]
+
+
+def create_server(workspace: Path | None = None, defaults: Options | None = None) -> Server:
+    """The server for one workspace, by default the working folder. `defaults` apply to every dump."""
+    server = Server(load_settings(), workspace_store(workspace), defaults or Options())
+    for register in GROUPS:
+        register(server)
+    return server

@@ -1,0 +1,59 @@
+"""Keeps answers small enough for a model's context."""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+Answer = dict[str, Any]
+Item = TypeVar("Item")
+
+# In characters of JSON. The margin under 8,000 is for the envelope and the paging fields.
+DEFAULT_BUDGET = 7_800
+# For a caller who asks for more with `limit`: still under the 25,000 tokens at which clients drop a result.
+LARGEST_BUDGET = 40_000
+
+_encode = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def size(value: object) -> int:
+    """The characters that a value takes as JSON."""
+    return len(_encode(value))
+
+
+def clip(text: str, length: int = 300) -> str:
+    """The text, or its two ends if it is longer than `length`."""
+    if len(text) <= length:
+        return text
+    tail = length // 4
+    return f"{text[: length - tail - 1]}…{text[len(text) - tail :]}"
+
+
+def fit(items: Sequence[Item], room: int, show: Callable[[Item], Any] = lambda item: item) -> list[Any]:
+    """The leading items, as `show` gives them, that fit in `room` characters; the first one in any case."""
+    shown: list[Any] = []
+    for item in items:
+        value = show(item)
+        room -= size(value) + len(", ")
+        if room < 0 and shown:
+            break
+        shown.append(value)
+    return shown
+
+
+def page(
+    answer: Answer,
+    key: str,
+    items: Sequence[Item],
+    offset: int = 0,
+    limit: int | None = None,
+    show: Callable[[Item], Any] = lambda item: item,
+) -> Answer:
+    """`answer` with one page of `items` under `key`, in the room that its other fields leave.
+
+    `show` runs only on the items of the page. A page that is not the last adds `omitted` and `next_offset`.
+    """
+    room = (DEFAULT_BUDGET if limit is None else LARGEST_BUDGET) - size(answer)
+    shown = fit(items[offset : None if limit is None else offset + limit], room, show)
+    end = offset + len(shown)
+    more = {"omitted": len(items) - end, "next_offset": end} if end < len(items) else {}
+    return {**answer, key: shown, **more}

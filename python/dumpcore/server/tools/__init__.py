@@ -1,0 +1,1 @@
+"""The tools, one group a file. Each file has a `register(server)` that `app.GROUPS` lists."""

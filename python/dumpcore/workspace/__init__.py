@@ -1,0 +1,1 @@
+"""Guarded changes to a source tree: patches, builds and tests."""
