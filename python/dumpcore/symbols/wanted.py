@@ -1,0 +1,82 @@
+"""What a search asks of each place, and the notes that it keeps on the way."""
+
+import math
+import time
+from collections.abc import Callable, Iterable
+from typing import Literal, NamedTuple, Protocol
+
+from dumpcore.symbols.disk import Stamp
+
+_UNSAFE = frozenset('/\\:*?"<>|') | frozenset(map(chr, range(32)))
+_DEVICES = frozenset({"con", "prn", "aux", "nul", "conin$", "conout$"}) | {
+    port + digit for port in ("com", "lpt") for digit in "123456789¹²³"
+}
+
+
+class ModuleIds(NamedTuple):
+    """One build of one module, as text: the `module`, `code_id`, `debug_file` and `debug_id` of a report."""
+
+    code_file: str
+    code_id: str
+    debug_file: str | None
+    debug_id: str | None
+
+
+class Download(NamedTuple):
+    """How far one download has come, in bytes. The last event of each is `done`, also after a failure."""
+
+    file: str
+    server: str
+    received: int
+    total: int | None
+    done: bool
+
+
+class Wanted(NamedTuple):
+    """One file. A store keeps it as `folder/id/name`; `folder` differs from `name` for a `.sym` file."""
+
+    kind: Literal["binary", "symbols"]
+    folder: str
+    id: str
+    name: str
+
+    @property
+    def is_safe(self) -> bool:
+        """Whether these names, a stranger's text, stay inside a folder on every system."""
+        return self.id.isalnum() and all(
+            0 < len(name) < 256
+            and name[-1] not in ". "
+            and _UNSAFE.isdisjoint(name)
+            and name.partition(".")[0].rstrip().lower() not in _DEVICES
+            for name in (self.folder, self.name)
+        )
+
+    @property
+    def packed_name(self) -> str:
+        """Its name when it is compressed into a cabinet."""
+        return self.name[:-1] + "_"
+
+
+class Trail:
+    """The notes of one search. Without `fetch`, places skip what is slow and set `deferred`."""
+
+    def __init__(self, fetch: bool, on_download: Callable[[Download], None] | None = None) -> None:
+        self.fetch = fetch
+        self.on_download = on_download
+        self.deferred = False
+        self.failures: list[str] = []
+        # The answer holds while these paths keep their stamps, and until `expires`.
+        self.watches: set[tuple[str, Stamp | None]] = set()
+        self.expires = math.inf
+
+    def expire_in(self, seconds: float) -> None:
+        self.expires = min(self.expires, time.monotonic() + seconds)
+
+
+class Place(Protocol):
+    """Somewhere to look. Its `label` is fit for a report: it holds no credentials."""
+
+    label: str
+
+    def candidates(self, wanted: Wanted, trail: Trail) -> Iterable[str]:
+        """Local files that may be the wanted one. The caller checks their ids."""
