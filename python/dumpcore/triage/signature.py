@@ -1,0 +1,172 @@
+"""A crash's signature: readable text that one bug keeps from build to build.
+
+It is the kind of fault and the first function to blame. Callers, lines, addresses and whether the access
+read or wrote are left out, because each varies for one bug.
+"""
+
+from __future__ import annotations
+
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from dumpcore.triage.names import plain_name
+from dumpcore.triage.rules import Rules, active_rules
+
+if TYPE_CHECKING:
+    from dumpcore.report import CrashException, Frame
+
+# Raise it with any change that gives a stack another signature: saved runs are then signed again.
+VERSION = 1
+
+_STACK_OVERFLOW = "0xC00000FD"
+# The faults that an instruction meets by accident. With any other code the program stopped itself.
+_ACCIDENTS = {
+    "0xC0000005": "access violation",
+    "0xC0000006": "in-page error",
+    "0x80000001": "guard page violation",
+    "0x80000002": "misaligned access",
+    "0xC000008E": "float divide by zero",
+    "0xC0000090": "invalid float operation",
+    "0xC0000094": "divide by zero",
+    "0xC0000095": "integer overflow",
+    "0xC0000096": "privileged instruction",
+    _STACK_OVERFLOW: "stack overflow",
+}
+_STOPS = {
+    "0x80000003": "breakpoint",
+    "0xC000001D": "illegal instruction",
+    "0x40000015": "abort",
+    "0xC000000D": "invalid parameter",
+    "0xC0000417": "invalid parameter",
+    "0xC0000374": "heap corruption",
+    "0xC0000409": "fail fast",
+    "0xC0000420": "assertion failure",
+    "0xE06D7363": "C++ exception",
+    "0x20474343": "C++ exception",
+}
+_FAIL_FAST = {2: "stack buffer overrun", 5: "invalid parameter", 7: "abort"}
+# How many unnamed frames it takes to get past a program's reporting code to the place that called it.
+_REPORTING_DEPTH = 8
+_CYCLE_WINDOW = 120
+
+
+class ModuleBuild(Protocol):
+    """What a signature needs of a `_native.ModuleKey`."""
+
+    @property
+    def code_file(self) -> str: ...
+    @property
+    def code_id(self) -> str: ...
+    @property
+    def debug_id(self) -> str | None: ...
+    @property
+    def is_system(self) -> bool: ...
+
+
+class Signature(NamedTuple):
+    """A signature and how it came about. It is `provisional` when better symbols would change it."""
+
+    text: str
+    fault: str
+    module: str | None
+    provisional: bool
+    reasons: tuple[str, ...]
+
+
+def signature(
+    kind: str,
+    exception: CrashException | None,
+    frames: Sequence[Frame],
+    modules: Iterable[ModuleBuild] = (),
+    detail: str | None = None,
+) -> str:
+    """The signature of a crash. `modules` are those that the frames land in.
+
+    `detail` tells apart bugs in one function, as a failed expression does. It must hold no formatted values.
+    """
+    return explain(kind, exception, frames, modules, detail, active_rules()).text
+
+
+def was_raised(kind: str, exception: CrashException | None) -> bool:
+    """Whether the program stopped itself, by an assert, abort or throw, as opposed to meeting a fault."""
+    return kind != "crash" or exception is None or exception.code not in _ACCIDENTS
+
+
+def explain(
+    kind: str,
+    exception: CrashException | None,
+    frames: Sequence[Frame],
+    modules: Iterable[ModuleBuild],
+    detail: str | None,
+    rules: Rules,
+) -> Signature:
+    """The signature of a crash, with the reason for each of its parts."""
+    fault, raised = _fault(kind, exception), was_raised(kind, exception)
+    builds = {module.code_file.lower(): module for module in modules}
+    system = {module.code_file for module in builds.values() if module.is_system}
+
+    def label(frame: Frame) -> str:
+        if frame.function:
+            return plain_name(frame.function)
+        name = (frame.module or "").lower()
+        build = builds.get(name)
+        return f"{name}{'@' + _short_id(build) if build else ''}+{frame.module_offset}"
+
+    prefixes: dict[str, None] = {}
+    reasons: dict[str, None] = {}
+    own: list[Frame] = []
+    overflowed = exception is not None and exception.code == _STACK_OVERFLOW
+    for frame in frames[:_CYCLE_WINDOW] if overflowed else frames:
+        action, why = rules.ruling(frame, raised=raised, system=system)
+        if action == "blame":
+            own.append(frame)
+            if not overflowed and (own[0].function or not raised or len(own) == _REPORTING_DEPTH):
+                break
+        elif not own:
+            name = plain_name(frame.function) if frame.function else (frame.module or "an address").lower()
+            reasons[f"{'Kept' if action == 'prefix' else 'Passed over'} {name}: {why}."] = None
+            if action == "prefix":
+                prefixes[name] = None
+
+    if overflowed and (cycle := _cycle([label(frame) for frame in own])):
+        keyed = [frame for frame in own if label(frame) in cycle]
+        parts = [" + ".join(cycle)]
+        reasons = {"Keyed on the functions that recur, wherever the stack ran out.": None}
+    elif own:
+        keyed = own[:1]
+        parts = [*prefixes, label(own[0])]
+        reasons[f"Keyed on {parts[-1]}, the first frame of the program's own code."] = None
+        if raised and not own[0].function and own[1:]:
+            parts.append(f"via {zlib.crc32(' '.join(map(label, own[1:])).encode()):08x}")
+            reasons["That frame has no name and may be reporting code, so its callers count too."] = None
+    else:
+        keyed = [frame for frame in frames if frame.module][:1]
+        parts = [*prefixes] or [label(frame) for frame in keyed] or ["no stack"]
+        reasons["No frame is the program's own, so the top of the stack stands in."] = None
+    # A name with no source file is an export or a public symbol, behind which inlined calls may hide.
+    provisional = not own or any(frame.file is None for frame in keyed)
+    module = keyed[0].module.lower() if own and keyed[0].module else None
+    text = " | ".join([fault, *parts, *([detail] if detail else [])])
+    return Signature(text, fault, module, provisional, tuple(reasons))
+
+
+def _fault(kind: str, exception: CrashException | None) -> str:
+    if kind != "crash" or exception is None:
+        return kind.replace("_", " ")
+    if exception.code == "0xC0000409" and exception.parameters:
+        subcode = int(exception.parameters[0], 16)
+        return _FAIL_FAST.get(subcode, f"fail fast {subcode}")
+    return _ACCIDENTS.get(exception.code) or _STOPS.get(exception.code) or f"exception {exception.code}"
+
+
+def _short_id(module: ModuleBuild) -> str:
+    # Incremental links keep the GUID and raise the age, so both count.
+    return f"{module.debug_id[:8]}{module.debug_id[32:]}" if module.debug_id else module.code_id
+
+
+def _cycle(labels: Sequence[str]) -> list[str]:
+    """The names that make up a recursion, in an order that does not depend on where it was cut."""
+    counts = Counter(labels)
+    return sorted(label for label, count in counts.items() if count >= 3)[:4]
