@@ -79,7 +79,8 @@ SKIP_FUNCTIONS = {
         TChunkedArray::* TIndirectArray::* TSet::* TMap::* TMapBase::* TSortableMapBase::* TMultiMap::*
         TQueue::* TOptional::* TVariant::* TSharedPtr::* TSharedRef::* TWeakPtr::* TUniquePtr::*
         TDefaultDelete::* TRefCountPtr::* TObjectPtr::* TWeakObjectPtr::* FObjectPtr::* FWeakObjectPtr::*
-        SharedPointerInternals::* TSizedHeapAllocator::* TSizedInlineAllocator::* TSizedAlignedHeapAllocator::*
+        SharedPointerInternals::* TSizedHeapAllocator::* TSizedInlineAllocator::*
+        TSizedAlignedHeapAllocator::*
         TCheckedPointerIterator::* TIndexedContainerIterator::* FString::* ConstructItems DestructItems
         RelocateConstructItems Invoke TFunction::* TFunctionRef::* UE::Core::Private::Function::*
         *vector::operator[] *array::operator[] *span::operator[] *list::operator[] *vector::at *array::at

@@ -4,13 +4,16 @@ import re
 from functools import lru_cache
 
 # Patterns stay text until a name needs them: compiling them all would slow every start.
-_LAMBDA = r"<lambda[^<>]*>|`lambda at [^']*'|\(lambda at [^)]*\)|\{lambda[^}]*\}|\$_\d+|<unnamed-tag>(?=::operator\(\))"
+_LAMBDA = (
+    r"<lambda[^<>]*>|`lambda at [^']*'|\(lambda at [^)]*\)|\{lambda[^}]*\}|\$_\d+"
+    r"|<unnamed-tag>(?=::operator\(\))"
+)
 _TOKEN = r"\boperator ?(?:<=>|<<=?|>>=?|->\*?|[<>]=?|\(\))|[<>()]|\w+|[^<>()\w]+"
 _NOISE = (
     r"[`(]anonymous[ -]namespace[')]::|\?A0x[0-9a-f]+::",
-    r"`\d+'::|__l\d+::",  # MSVC numbers the blocks of a function.
     r"\[thunk\]: ?|`(?:adjustor|vtordisp)\{[^}]*\}'",
-    r"::(?:catch|dtor|fin|filt)\$\d+$|\$(?:catch|dtor|fin|filt)\$\d+$",  # Funclets.
+    r"(?:::(?:`\d+'::)?|\$)(?:catch|dtor|fin|filt)\$\d+$",  # Funclets.
+    r"`\d+'::|__l\d+::",  # MSVC numbers the blocks of a function.
     r"\.(?:cold|part|isra|constprop|llvm|specialized)\b.*|\[abi:\w+\]|::h[0-9a-f]{16}$",
 )
 

@@ -88,6 +88,19 @@ class Rules:
             return ruling
         return Ruling("skip", "Windows") if frame.module in system else _OWN_CODE
 
+    def first_to_blame(
+        self, frames: Sequence[Frame], *, raised: bool = False, system: Collection[str] = ()
+    ) -> Frame | None:
+        blamed = (
+            each for each in frames if self.ruling(each, raised=raised, system=system).action == "blame"
+        )
+        return next(blamed, None)
+
+    def is_own_module(self, module: str, system: Collection[str] = ()) -> bool:
+        """Whether a module can hold code to blame, as Windows, the runtime and drivers cannot."""
+        ruling = self._look_up(module, None, False)
+        return ruling.action == "blame" if ruling else module not in system
+
     def _search(self, module: str, function: str | None, raised: bool) -> Ruling | None:
         name = _folded(plain_name(function)) if function else None
         subjects = {"modules": _folded(module), "functions": name, "raised": name if raised else None}
@@ -133,5 +146,4 @@ def blamed_frame(frames: Sequence[Frame], *, raised: bool = False) -> Frame | No
 
     With `raised` (an assert, abort or throw), helpers with names like `fatal` are passed over too.
     """
-    rules = active_rules()
-    return next((frame for frame in frames if rules.ruling(frame, raised=raised).action == "blame"), None)
+    return active_rules().first_to_blame(frames, raised=raised)

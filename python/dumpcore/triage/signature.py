@@ -66,11 +66,15 @@ class ModuleBuild(Protocol):
 
 
 class Signature(NamedTuple):
-    """A signature and how it came about. It is `provisional` when better symbols would change it."""
+    """A signature and how it came about. It is `provisional` when better symbols could change it.
+
+    `module` and `anchor` tell where the stack enters the program's own modules. Neither depends on symbols.
+    """
 
     text: str
     fault: str
     module: str | None
+    anchor: str | None
     provisional: bool
     reasons: tuple[str, ...]
 
@@ -108,8 +112,9 @@ def explain(
     system = {module.code_file for module in builds.values() if module.is_system}
 
     def label(frame: Frame) -> str:
-        if frame.function:
-            return plain_name(frame.function)
+        return plain_name(frame.function) if frame.function else place(frame)
+
+    def place(frame: Frame) -> str:
         name = (frame.module or "").lower()
         build = builds.get(name)
         return f"{name}{'@' + _short_id(build) if build else ''}+{frame.module_offset}"
@@ -147,9 +152,10 @@ def explain(
         reasons["No frame is the program's own, so the top of the stack stands in."] = None
     # A name with no source file is an export or a public symbol, behind which inlined calls may hide.
     provisional = not own or any(frame.file is None for frame in keyed)
-    module = keyed[0].module.lower() if own and keyed[0].module else None
+    entry = next((each for each in frames if each.module and rules.is_own_module(each.module, system)), None)
+    module, anchor = ((entry.module or "").lower(), place(entry)) if entry else (None, None)
     text = " | ".join([fault, *parts, *([detail] if detail else [])])
-    return Signature(text, fault, module, provisional, tuple(reasons))
+    return Signature(text, fault, module, anchor, provisional, tuple(reasons))
 
 
 def _fault(kind: str, exception: CrashException | None) -> str:

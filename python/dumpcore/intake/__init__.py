@@ -1,0 +1,7 @@
+"""What counts as a crash: files, folders, archives and remote storage."""
+
+from dumpcore.intake.crash import Crash
+from dumpcore.intake.discovery import discover, locate
+from dumpcore.intake.loading import Loaded, Loader, open_crash
+
+__all__ = ["Crash", "Loaded", "Loader", "discover", "locate", "open_crash"]

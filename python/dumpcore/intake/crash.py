@@ -1,0 +1,79 @@
+"""One input, found but not yet opened."""
+
+import os
+from typing import NamedTuple
+
+from dumpcore.errors import DumpError
+
+# Stands between an archive and a name inside it, as in a Java URL.
+MEMBER_MARK = "!/"
+DUMP_SUFFIXES = (".dmp", ".mdmp")
+
+
+class Crash(NamedTuple):
+    """Where a crash lies: in `file`, which is a path or a URL, or in that zip archive's `member`.
+
+    `folder` is set when symbols or binaries lie beside it. `stamp` is set where the listing gave one.
+    `companions` are the other files of the same crash. With an `error`, there is nothing to open.
+    """
+
+    file: str
+    folder: str | None = None
+    member: str | None = None
+    stamp: str | None = None
+    error: DumpError | None = None
+    companions: tuple["Crash", ...] = ()
+
+    @property
+    def path(self) -> str:
+        """Its name in a row, which `locate` takes back."""
+        return self.file if self.member is None else f"{self.file}{MEMBER_MARK}{self.member}"
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is just a local file, which the engine can read where it lies."""
+        return not (self.member or self.error or self.companions or is_url(self.file) or is_gzip(self.file))
+
+    def current_stamp(self) -> str | None:
+        """Text that changes when the crash's files do, or None if that cannot be told."""
+        stamp = self.stamp
+        if stamp is None:
+            try:
+                status = os.stat(self.file)  # noqa: PTH116 - a Path for each dump doubles the cost
+            except OSError:
+                return None
+            stamp = f"{status.st_size}:{status.st_mtime_ns}"
+        for companion in self.companions:
+            stamp += f" {companion.current_stamp()}"
+        return stamp
+
+
+def is_url(path: str) -> bool:
+    return "://" in path
+
+
+def is_gzip(name: str) -> bool:
+    return name[-3:].lower() == ".gz"
+
+
+def is_zip(name: str) -> bool:
+    return name[-4:].lower() == ".zip"
+
+
+def is_dump(name: str) -> bool:
+    """Whether a file of this name is taken for a dump: `x.dmp`, `x.mdmp`, either with `.gz`, or `x.gz`."""
+    name = name.lower()
+    if name.endswith(DUMP_SUFFIXES):
+        # macOS keeps a file's attributes in `._name` wherever the file system has no place for them.
+        return not name.startswith("._")
+    return name.endswith(".gz") and (is_dump(name[:-3]) or "." not in name[:-3])
+
+
+def unreadable(error: Exception) -> DumpError:
+    """A failure of the file system, an archive or a remote store, as dumpcore reports it."""
+    if isinstance(error, DumpError):
+        return error
+    if isinstance(error, FileNotFoundError):
+        return DumpError("file_not_found", "the file does not exist")
+    reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
+    return DumpError("file_unreadable", f"it cannot be read: {reason}")

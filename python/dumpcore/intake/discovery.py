@@ -1,0 +1,142 @@
+"""Finds the crashes under the paths that the user gave, in an order that never varies."""
+
+import functools
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from dumpcore.errors import DumpError, RequestError
+from dumpcore.intake.crash import MEMBER_MARK, Crash, is_dump, is_url, is_zip, unreadable
+from dumpcore.symbols.folders import module_files
+
+_CRASHPAD_MARK = "settings.dat"
+# Reports that are still being written, and files that the program attached to its reports.
+_CRASHPAD_OTHER_FOLDERS = ("new", "attachments")
+
+
+def discover(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Crash]:
+    """Every crash under `paths`: a folder's files by name, then its folders by name.
+
+    A path that does not exist fails at once. Whatever cannot be read further down is a crash with an error.
+    """
+    named = [match for path in paths for match in _matches(os.fspath(path))]
+    beside = functools.lru_cache(64)(_folder_if_it_has_modules)
+    return (crash for path in named for crash in _under(path, beside))
+
+
+def locate(path: str | os.PathLike[str]) -> Crash:
+    """The one crash that a path names: a file, a row's `path`, or a folder or archive that holds just one."""
+    path = os.fspath(path)
+    file, member = _split(path)
+    if member is None and (is_zip(path) or Path(path).is_dir()):
+        crashes = _under(path, _folder_if_it_has_modules)
+        crash, second = next(crashes, None), next(crashes, None)
+        if crash is None:
+            raise DumpError("no_dumps", f"{path} holds no dump")
+        if second is not None:
+            advice = f"name one, such as {crash.path}, or triage them all"
+            raise DumpError("several_dumps", f"{path} holds several dumps: {advice}")
+        file, member = crash.file, crash.member
+        if crash.error:
+            raise crash.error
+    return Crash(file, None if is_url(file) else str(Path(file).parent), member)
+
+
+def _split(path: str) -> tuple[str, str | None]:
+    # A path that has been through `Path` on Windows has its slashes turned.
+    at = path.replace("\\", "/").lower().find(".zip" + MEMBER_MARK)
+    if at < 0 or os.path.lexists(path):
+        return path, None
+    end = at + len(".zip")
+    return path[:end], path[end + len(MEMBER_MARK) :].replace("\\", "/")
+
+
+def _matches(path: str) -> list[str]:
+    if is_url(path) or os.path.lexists(_split(path)[0]):
+        return [path]
+    import glob
+
+    # The shells of Windows leave wildcards to the program.
+    if matches := sorted(glob.glob(path, recursive=True)):  # noqa: PTH207 - the pattern may be absolute
+        return matches
+    raise RequestError("file_not_found", f"{path} does not exist", {"path": path})
+
+
+def _under(path: str, beside: Callable[[str], str | None]) -> Iterable[Crash]:
+    file, member = _split(path)
+    if is_url(path):
+        from dumpcore.intake.remote import remote_files
+
+        found = [Crash(file, member=member)] if member else remote_files(path)
+    elif os.path.isdir(path):  # noqa: PTH112 - a shell's wildcard brings thousands of paths
+        return _walk(path)
+    else:
+        found = [Crash(file, beside(os.path.dirname(file) or "."), member)]  # noqa: PTH120
+    return _unpacked(found)
+
+
+def _folder_if_it_has_modules(folder: str) -> str | None:
+    with suppress(OSError):
+        if module_files(os.listdir(folder)):  # noqa: PTH208
+            return folder
+    return None
+
+
+def _unpacked(files: Iterable[Crash]) -> Iterator[Crash]:
+    for crash in files:
+        if crash.member is None and not crash.error and is_zip(crash.file):
+            from dumpcore.intake.archives import members
+
+            yield from members(crash)
+        else:
+            yield crash
+
+
+def _walk(root: str) -> Iterator[Crash]:
+    pending, seen = [root], set()
+    while pending:
+        folder = pending.pop()
+        try:
+            # Links are followed, but no folder is entered twice. Some file systems have no inode numbers.
+            status = Path(folder).stat()
+            identity = (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(folder)
+            if identity in seen:
+                continue
+            seen.add(identity)
+            crashes, folders = _list(folder)
+        except OSError as error:
+            yield Crash(folder, error=unreadable(error))
+            continue
+        yield from crashes
+        pending += reversed(folders)
+
+
+def _list(folder: str) -> tuple[Iterator[Crash], list[str]]:
+    inputs, others, folders, special = [], [], [], set()
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            name = entry.name
+            if is_dump(name) or is_zip(name):
+                if entry.is_file(follow_symlinks=False) or Path(entry).is_file():
+                    inputs.append(name)
+                    continue
+                if not Path(entry).is_dir():
+                    inputs.append(name)
+                    special.add(name)
+                    continue
+            if entry.is_dir(follow_symlinks=False) or (entry.is_symlink() and Path(entry).is_dir()):
+                folders.append(name)
+            else:
+                others.append(name)
+    if _CRASHPAD_MARK in others:
+        folders = [name for name in folders if name not in _CRASHPAD_OTHER_FOLDERS]
+    prefix = os.path.join(folder, "")  # noqa: PTH118 - rows keep the path as it was given
+    beside = folder if module_files(others) else None
+    # Opening a pipe would wait for ever.
+    not_a_file = DumpError("file_unreadable", "it is a broken link, a pipe or a device")
+    crashes = (
+        Crash(prefix + name, error=not_a_file) if name in special else Crash(prefix + name, beside)
+        for name in sorted(inputs)
+    )
+    return _unpacked(crashes), [prefix + name for name in sorted(folders)]

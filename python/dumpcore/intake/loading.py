@@ -1,0 +1,132 @@
+"""Turns a crash that is packed or remote into something that the engine reads."""
+
+from __future__ import annotations
+
+import io
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, NamedTuple
+
+from dumpcore.errors import DumpError
+from dumpcore.intake.crash import Crash, is_gzip, is_url, unreadable
+from dumpcore.intake.discovery import locate
+
+if TYPE_CHECKING:
+    from dumpcore.intake.archives import Archive
+
+# A full-memory dump packs to a tenth or so. Past both the floor and the ratio, it is a decompression bomb.
+LARGEST_UNPACKED = 64 << 30
+LARGEST_RATIO = 200
+RATIO_FLOOR = 256 << 20
+_IN_MEMORY = 4 << 20
+_OPEN_ARCHIVES = 8
+
+
+class Loaded(NamedTuple):
+    """A crash as the engine takes it: a local path or bytes. Symbols are also sought in `folder`."""
+
+    dump: str | bytes
+    folder: str | None
+
+
+class Loader:
+    """Loads crashes, from any number of threads. It keeps the last few archives open until it is closed."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._archives: OrderedDict[str, Archive] = OrderedDict()
+        self._readers: dict[str, int] = {}
+
+    def load(self, crash: Crash, scratch: ExitStack) -> Loaded:
+        """A small dump's bytes, or a large one's copy in a scratch folder that lasts as long as `scratch`."""
+        if crash.error:
+            raise crash.error
+        if crash.is_plain:
+            return Loaded(crash.file, crash.folder)
+        from dumpcore.intake.archives import DAMAGE
+
+        try:
+            with self.open(crash) as (stream, limit):
+                return Loaded(_copy(stream, limit, scratch), crash.folder)
+        except DAMAGE as error:
+            raise unreadable(error) from error
+
+    @contextmanager
+    def open(self, crash: Crash) -> Iterator[tuple[IO[bytes], int]]:
+        """A file's unpacked content, and how many bytes of it may be read."""
+        with ExitStack() as stack:
+            stream: IO[bytes]
+            if crash.member is not None:
+                stream, packed = stack.enter_context(self._archive(crash.file)).open(crash.member)
+                stack.enter_context(stream)
+            else:
+                stream = stack.enter_context(_open_file(crash.file))
+                packed = stream.seek(0, io.SEEK_END)
+                stream.seek(0)
+            if is_gzip(crash.path):
+                import gzip
+
+                stream = stack.enter_context(gzip.open(stream))  # type: ignore[arg-type]
+            yield stream, min(LARGEST_UNPACKED, max(RATIO_FLOOR, packed * LARGEST_RATIO))
+
+    def close(self) -> None:
+        while self._archives:
+            self._archives.popitem()[1].close()
+
+    @contextmanager
+    def _archive(self, file: str) -> Iterator[Archive]:
+        from dumpcore.intake.archives import Archive
+
+        # Opening an archive reads its whole index, which must not happen once for each member.
+        with self._lock:
+            archive = self._archives[file] = self._archives.pop(file, None) or Archive(file)
+            self._readers[file] = self._readers.get(file, 0) + 1
+        try:
+            yield archive
+        finally:
+            with self._lock:
+                self._readers[file] -= 1
+                for old in list(self._archives)[:-_OPEN_ARCHIVES]:
+                    if not self._readers[old]:
+                        del self._readers[old]
+                        self._archives.pop(old).close()
+
+
+@contextmanager
+def open_crash(path: str | os.PathLike[str]) -> Iterator[Loaded]:
+    """The one crash that a path or URL names, unpacked until the block ends."""
+    with ExitStack() as scratch:
+        with closing(Loader()) as loader:
+            loaded = loader.load(locate(path), scratch)
+        yield loaded
+
+
+@contextmanager
+def _open_file(file: str) -> Iterator[IO[bytes]]:
+    from dumpcore.intake.remote import open_remote
+
+    with open_remote(file) if is_url(file) else Path(file).open("rb") as stream:
+        yield stream
+
+
+def _copy(stream: IO[bytes], limit: int, scratch: ExitStack) -> str | bytes:
+    chunk = stream.read(_IN_MEMORY)
+    # The start of a foreign file is enough for the engine to say what it is.
+    if len(chunk) < _IN_MEMORY or not chunk.startswith(b"MDMP"):
+        return chunk
+    import tempfile
+
+    path = Path(scratch.enter_context(tempfile.TemporaryDirectory(prefix="dumpcore-")), "crash.dmp")
+    with path.open("wb") as copy:
+        while chunk:
+            if copy.tell() + len(chunk) > limit:
+                copy.truncate(0)
+                message = f"it unpacks to over {limit >> 20} MiB; unpack it yourself if that is right"
+                raise DumpError("dump_too_large", message)
+            copy.write(chunk)
+            chunk = stream.read(_IN_MEMORY)
+    return str(path)
