@@ -30,3 +30,11 @@ class RequestError(DumpcoreError):
 
 class StoreError(DumpcoreError):
     """The store cannot be used: it is from a newer dumpcore, damaged, locked, or on a full disk."""
+
+
+class SourceError(DumpcoreError):
+    """A source root or file cannot be used, or a frame has no source."""
+
+
+class WorkspaceError(DumpcoreError):
+    """A patch or a command was refused, or failed."""

@@ -5,13 +5,15 @@ from pathlib import Path
 
 from dumpcore.server.core import Server
 from dumpcore.server.registry import Options
-from dumpcore.server.tools import analysis
+from dumpcore.server.tools import analysis, building, patching
 from dumpcore.settings import load_settings
 from dumpcore.store import workspace_store
 
 # Clients list the tools in this order.
 GROUPS: list[Callable[[Server], None]] = [
     analysis.register,
+    patching.register,
+    building.register,
 ]
 
 

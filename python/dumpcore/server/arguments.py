@@ -9,3 +9,6 @@ ThreadId = Annotated[int | None, Field(description="Thread index or OS id. Defau
 FrameIndex = Annotated[int, Field(ge=0, description="Index in the stack; 0 is the top.")]
 Offset = Annotated[int, Field(ge=0, description="The last answer's next_offset.")]
 Limit = Annotated[int | None, Field(gt=0, description="Most items. Default: what fits.")]
+SourceRoot = Annotated[str | None, Field(description="Absolute folder of the project's sources.")]
+RootDumpId = Annotated[str | None, Field(description="Use this dump's source_root.")]
+UserConfirmed = Annotated[bool, Field(description="True only once the user has agreed to this.")]

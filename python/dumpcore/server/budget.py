@@ -54,6 +54,27 @@ def page(
     """
     room = (DEFAULT_BUDGET if limit is None else LARGEST_BUDGET) - size(answer)
     shown = fit(items[offset : None if limit is None else offset + limit], room, show)
-    end = offset + len(shown)
-    more = {"omitted": len(items) - end, "next_offset": end} if end < len(items) else {}
-    return {**answer, key: shown, **more}
+    return {**answer, key: shown, **rest(offset + len(shown), len(items))}
+
+
+def fit_text(text: str, room: int, *, from_end: bool = False) -> str:
+    """The start or the end of the text, in whole lines where it has any, that fits in `room` as JSON."""
+    length = max(1, room)
+    while length > 1 and (used := size(text[-length:] if from_end else text[:length])) > room:
+        length = max(1, min(length, len(text)) * room // used)
+    if length >= len(text):
+        return text
+    if from_end:
+        return text[-length:].partition("\n")[2] or text[-length:]
+    return text[: text.rfind("\n", 0, length) + 1 or length]
+
+
+def page_text(answer: Answer, key: str, text: str, offset: int = 0) -> Answer:
+    """As `page`, for a text. `offset` and `omitted` count characters."""
+    shown = fit_text(text[offset:], DEFAULT_BUDGET - size(answer))
+    return {**answer, key: shown, **rest(offset + len(shown), len(text))}
+
+
+def rest(end: int, total: int) -> Answer:
+    """The fields that say what follows a page."""
+    return {"omitted": total - end, "next_offset": end} if end < total else {}

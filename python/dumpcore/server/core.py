@@ -18,6 +18,7 @@ from dumpcore.server.registry import Options, Registry
 from dumpcore.server.schema import trim
 from dumpcore.settings import Settings
 from dumpcore.store import Store
+from dumpcore.workspace.history import History
 
 T = TypeVar("T")
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -42,6 +43,7 @@ class Server(MCPServer[None]):
         self.store = store
         self.registry = Registry(store, defaults)
         self.dumps = Dumps(self.registry)
+        self.patches = History(store)
 
     def answers(self, annotations: ToolAnnotations) -> Callable[[Function], Function]:
         """Make a tool of a function that returns an `Answer` or raises a `DumpcoreError`.

@@ -36,8 +36,10 @@ def explain(error: Exception) -> DumpcoreError:
         return cause
     if cause is None:
         return RequestError("unknown_tool", f"{error}. List the tools to see their names.")
-    if isinstance(cause, ValidationError) and not isinstance(error, UnexpectedToolError):
-        return _bad_arguments(cause)
+    if not isinstance(error, UnexpectedToolError):
+        if isinstance(cause, ValidationError):
+            return _bad_arguments(cause)
+        return RequestError("invalid_request", str(cause))
     logger.error("%s", error, exc_info=cause)
     details = {"exception": type(cause).__name__, "message": clip(str(cause))}
     return DumpcoreError(

@@ -1,0 +1,1 @@
+"""Source files: where they lie on this machine, what they say, and whether they match the build."""
