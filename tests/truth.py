@@ -122,7 +122,11 @@ def addresses(thread):
 
 def wrong_frames(true, reported):
     """How many physical frames a report's thread misses, plus how many it invents."""
-    expected, found = addresses(true), unfolded(reported)
+    return differences(addresses(true), unfolded(reported))
+
+
+def differences(expected, found):
+    """How many addresses must be added to or taken from `found` to give `expected`."""
     if expected == found:
         return 0
     matched = sum(block.size for block in SequenceMatcher(None, expected, found, False).get_matching_blocks())
