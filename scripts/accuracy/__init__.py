@@ -1,0 +1,1 @@
+"""How right the stacks and names are, beside minidump-stackwalk."""

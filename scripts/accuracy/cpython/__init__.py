@@ -1,0 +1,1 @@
+"""Makes the set of dumps that MSVC-built code is judged on."""

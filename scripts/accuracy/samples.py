@@ -1,0 +1,44 @@
+"""Dumps whose true stacks are known."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from scripts.fixtures.model import Arch
+from tests import truth
+
+# One stack overflow has more frames than a whole set of other dumps, and would decide the rate alone.
+DEEPEST_STACK = 256
+
+
+@dataclass(frozen=True)
+class Sample:
+    """`stacks` holds each judged thread's addresses by its id. `open_top` names a thread whose truth leaves
+    out the frames that reported the crash."""
+
+    name: str
+    dump: Path
+    stacks: dict[int, list[int]]
+    open_top: int | None = None
+
+
+@dataclass(frozen=True)
+class SampleSet:
+    """`folder` holds the program's binaries and PDBs, where there are any."""
+
+    name: str
+    samples: list[Sample]
+    arch: Arch = "x64"
+    folder: Path | None = None
+
+
+def recorded_sets(root: Path, wanted: Callable[[str], bool]) -> Iterator[SampleSet]:
+    """A set for each folder in `root` that has truth files, as scripts.fixtures writes them."""
+    for folder in sorted({file.parent for file in root.glob("*/*.truth.json") if wanted(file.parent.name)}):
+        cases = truth.cases(f"{folder.name}/*", root)
+        samples = []
+        for case in cases:
+            stacks = {thread.os_thread_id: truth.addresses(thread) for thread in case.threads}
+            judged = {thread: stack for thread, stack in stacks.items() if len(stack) <= DEEPEST_STACK}
+            samples.append(Sample(case.dump.stem, case.dump, judged))
+        yield SampleSet(folder.name, samples, cases[0].truth["arch"], folder)
