@@ -7,6 +7,7 @@ combinations, so that no single one of those gives an answer away.
 import csv
 import random
 from pathlib import Path
+from typing import NamedTuple
 
 ENGLISH = (
     "the inventory|the audio mixer|the asset loader|the save system|the quest log|the chat window|"
@@ -55,10 +56,18 @@ ROLES = "Component Manager Proxy Cache System Queue Controller Reader"
 METHODS = "Tick Update Flush Remove Load Init Release Serialize Resolve Spawn Draw Reset"
 
 
-def labelled() -> list[tuple[str, str]]:
-    """Model-labelled pairs of a problem and a query that should find it."""
+class Pair(NamedTuple):
+    """A problem and a query that should find it. Only the `tuning` part's misses may guide the ranking."""
+
+    part: str
+    problem: str
+    query: str
+
+
+def labelled(part: str | None = None) -> list[Pair]:
+    """The model-labelled pairs."""
     with Path(__file__).with_name("graph_queries.tsv").open(encoding="utf-8", newline="") as file:
-        return [(row["problem"], row["query"]) for row in csv.DictReader(file, delimiter="\t")]
+        return [Pair(**row) for row in csv.DictReader(file, delimiter="\t") if part in (None, row["part"])]
 
 
 def look_alikes(count: int) -> list[str]:

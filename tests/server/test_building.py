@@ -7,6 +7,8 @@ import psutil
 import pytest
 from mcp.types import ElicitResult
 
+from dumpcore.graph import Graph
+
 pytestmark = pytest.mark.anyio
 
 
@@ -115,3 +117,34 @@ async def test_a_slow_call_reports_progress_blocks_nothing_and_can_be_cancelled(
         assert not psutil.pid_exists(pids[0])
     assert (kept["status"], kept["stdout"]) == ("cancelled", f"{pids[0]}\n")
     assert [job["command"].strip() in question for question in questions] == [True]
+
+
+async def test_outcomes_become_an_experiments_observations(connect, script, tmp_path):
+    graph = Graph(tmp_path)
+    problem = graph.create("problem", "Crash").node_id
+    experiment = graph.create("experiment", "Check for null", problem).node_id
+    patch = {"changes": [{"path": "a.cpp", "content": "int a;"}], "source_root": str(tmp_path)}
+    applying = {**patch, "mode": "apply", "user_confirmed": True}
+    async with connect() as call:
+        assert (
+            "names a problem"
+            in (await call.error("apply_patch", **applying, experiment_id=problem))["message"]
+        )
+        await call.error("run_tests", **script("open('a.cpp', 'w')"), experiment_id="nothing")
+        assert not (tmp_path / "a.cpp").exists()
+        await call.ok("apply_patch", **patch, experiment_id=experiment)
+        answers = [
+            await call.ok("apply_patch", **applying, experiment_id=experiment),
+            await call.ok("build_project", **script("print('linked')"), experiment_id=experiment),
+            (await call.error("run_tests", **script("raise SystemExit(3)"), experiment_id=experiment))[
+                "details"
+            ],
+        ]
+    observations = graph.tree(problem).nodes[2:]
+    assert [each.node_id for each in observations] == [answer["observation_id"] for answer in answers]
+    patched, built, tested = (each.content for each in observations)
+    assert patched.startswith("apply_patch applied")
+    assert patched.endswith("a.cpp")
+    assert built.startswith("build_project passed")
+    assert tested.startswith("run_tests failed")
+    assert tested.endswith("(exit code 3)")

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from dumpcore.graph import Graph
 from dumpcore.server.core import Server
 from dumpcore.server.registry import Options
-from dumpcore.server.tools import analysis, building, patching
+from dumpcore.server.tools import analysis, building, patching, thinking
 from dumpcore.settings import load_settings
 from dumpcore.store import workspace_store
 
@@ -14,12 +15,13 @@ GROUPS: list[Callable[[Server], None]] = [
     analysis.register,
     patching.register,
     building.register,
+    thinking.register,
 ]
 
 
 def create_server(workspace: Path | None = None, defaults: Options | None = None) -> Server:
     """The server for one workspace, by default the working folder. `defaults` apply to every dump."""
-    server = Server(load_settings(), workspace_store(workspace), defaults or Options())
+    server = Server(load_settings(), workspace_store(workspace), defaults or Options(), Graph(workspace))
     for register in GROUPS:
         register(server)
     return server

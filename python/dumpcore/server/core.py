@@ -12,6 +12,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, InputRequiredResult, Tool, ToolAnnotations
 
 from dumpcore.errors import DumpcoreError
+from dumpcore.graph import Graph
 from dumpcore.server import envelope
 from dumpcore.server.dumps import Dumps
 from dumpcore.server.registry import Options, Registry
@@ -37,13 +38,16 @@ INSTRUCTIONS = (
 class Server(MCPServer[None]):
     """An MCP server with dumpcore's conventions, and the state that its tools share."""
 
-    def __init__(self, config: Settings, store: Store, defaults: Options) -> None:
+    def __init__(self, config: Settings, store: Store, defaults: Options, graph: Graph) -> None:
         super().__init__("dumpcore", instructions=INSTRUCTIONS, log_level=config.log_level)
         self.config = config
         self.store = store
         self.registry = Registry(store, defaults)
         self.dumps = Dumps(self.registry)
         self.patches = History(store)
+        self.graph = graph
+        # What a tool's failures carry besides the envelope.
+        self.failure_fields: dict[str, Callable[[DumpcoreError], dict[str, Any]]] = {}
 
     def answers(self, annotations: ToolAnnotations) -> Callable[[Function], Function]:
         """Make a tool of a function that returns an `Answer` or raises a `DumpcoreError`.
@@ -86,4 +90,6 @@ class Server(MCPServer[None]):
         try:
             return await super().call_tool(name, arguments, context)
         except ToolError as error:
-            return envelope.failure(envelope.explain(error))
+            cause = envelope.explain(error)
+            more = self.failure_fields.get(name)
+            return envelope.failure(cause, more(cause) if more else None)

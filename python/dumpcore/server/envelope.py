@@ -17,10 +17,11 @@ def success(answer: Answer) -> CallToolResult:
     return _result({"ok": True, **answer})
 
 
-def failure(error: DumpcoreError) -> CallToolResult:
+def failure(error: DumpcoreError, more: Answer | None = None) -> CallToolResult:
     details = {"details": error.details} if error.details else {}
     return _result(
         {"ok": False, "error": {"code": error.code, "message": clip(error.message, 1500), **details}}
+        | (more or {})
     )
 
 

@@ -14,6 +14,7 @@ from dumpcore.server.arguments import RootDumpId, UserConfirmed
 from dumpcore.server.budget import Answer, clip
 from dumpcore.server.consent import Approval
 from dumpcore.server.core import DESTROYS, Server
+from dumpcore.server.experiments import ExperimentId, check_experiment, observe_run
 from dumpcore.server.paths import existing, find_root
 from dumpcore.server.runs import Run, Runner
 from dumpcore.workspace.policy import Command, allowed_command
@@ -56,10 +57,12 @@ def _register(server: Server, job: Job) -> None:
         working_directory: Folder,
         user_confirmed: bool,
         offset: OutputOffset,
+        experiment_id: ExperimentId,
     ) -> Command | Run:
         if offset or (offset == 0 and not user_confirmed):
             return _last_run(runner, command)
         consent.require_confirmed(user_confirmed, "run this command")
+        check_experiment(server.graph, experiment_id)
         if working_directory:
             folder = Path(existing("working_directory", working_directory, "invalid_path", "folder"))
         else:
@@ -84,6 +87,7 @@ def _register(server: Server, job: Job) -> None:
         timeout_seconds: Timeout = None,
         user_confirmed: UserConfirmed = False,
         offset: OutputOffset = None,
+        experiment_id: ExperimentId = None,
         ctx: Context[Any, Any],
         plan: Annotated[Command | Run, Resolve(planned)],
         approval: Annotated[ElicitationResult[Approval], Resolve(ask)],
@@ -95,9 +99,10 @@ def _register(server: Server, job: Job) -> None:
             run = await runner.run(ctx, plan, timeout_seconds or job.timeout_seconds)
         except* OSError as errors:
             raise _not_started(job, command, errors.exceptions[0]) from errors
+        observed = await server.blocking(lambda: observe_run(server.graph, experiment_id, job.tool, run))
         if run.status != "passed":
-            raise WorkspaceError(job.failure, _what_went_wrong(run), run.summary())
-        return {"tool": job.tool, **run.summary()}
+            raise WorkspaceError(job.failure, _what_went_wrong(run), run.summary() | observed)
+        return {"tool": job.tool, **run.summary(), **observed}
 
     tool.__name__ = job.tool
     names = ", ".join(Path(entry).stem for entry in job.allowlist)

@@ -11,6 +11,7 @@ from dumpcore.server.arguments import Offset, RootDumpId, SourceRoot, UserConfir
 from dumpcore.server.budget import Answer, clip, fit, page_text
 from dumpcore.server.consent import Approval
 from dumpcore.server.core import DESTROYS, Server
+from dumpcore.server.experiments import ExperimentId, check_experiment, observe_patch
 from dumpcore.server.paths import find_root, require_root
 from dumpcore.workspace.patch import Change, Patch, plan
 
@@ -30,8 +31,14 @@ Mode = Annotated[
 
 def register(server: Server) -> None:
     def planned(
-        changes: Changes, dump_id: RootDumpId, source_root: SourceRoot, mode: Mode, user_confirmed: bool
+        changes: Changes,
+        dump_id: RootDumpId,
+        source_root: SourceRoot,
+        mode: Mode,
+        user_confirmed: bool,
+        experiment_id: ExperimentId,
     ) -> Patch:
+        check_experiment(server.graph, experiment_id)
         if mode != "preview":
             consent.require_confirmed(user_confirmed, f"{mode} this patch")
         if mode == "undo":
@@ -58,6 +65,7 @@ def register(server: Server) -> None:
         mode: Mode = "preview",
         user_confirmed: UserConfirmed = False,
         offset: Offset = 0,
+        experiment_id: ExperimentId = None,
         patch: Annotated[Patch, Resolve(planned)],
         approval: Annotated[ElicitationResult[Approval], Resolve(ask)],
     ) -> Answer:
@@ -71,6 +79,7 @@ def register(server: Server) -> None:
             server.patches.apply(patch)
         files = fit([str(file.path) for file in patch.files], 3000)
         answer = {"mode": mode, "applied": mode != "preview", "modified_files": files}
+        answer |= observe_patch(server.graph, experiment_id, mode, files, diff)
         answer = page_text({**answer, "modified_count": len(patch.files)}, "diff", diff, offset)
         if mode != "preview":
             # Calling again would not page this diff: it would apply or undo once more.

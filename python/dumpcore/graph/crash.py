@@ -1,0 +1,88 @@
+"""What a problem keeps of its crash, so that it outlives the dump."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING
+
+from pydantic import AwareDatetime, ValidationError
+
+from dumpcore.graph.models import GraphModel
+from dumpcore.graph.rules import CRASH_KEY
+from dumpcore.triage.similarity import stack_names
+
+if TYPE_CHECKING:
+    from dumpcore.graph.records import Node
+    from dumpcore.report import Frame, Module, Report
+
+_KEPT_FRAMES = 24
+_KEY_FRAMES = 4
+# A reproducible build has a hash where the link time goes. One this near the crash is taken for a time.
+_PLAUSIBLE_AGE = timedelta(days=5 * 365)
+
+
+class Crash(GraphModel):
+    """`stack` is what similarity compares. `version` and `linked_at` are the build's."""
+
+    dump_id: str | None = None
+    signature: str
+    verdict: str | None = None
+    exception: str | None = None
+    frames: tuple[str, ...] = ()
+    stack: tuple[str, ...] = ()
+    build: str | None = None
+    version: list[int] | None = None
+    linked_at: AwareDatetime | None = None
+    captured_at: AwareDatetime | None = None
+
+    @classmethod
+    def of(cls, report: Report) -> Crash:
+        main = next((each for each in report.modules if report.build and each.debug_id == report.build), None)
+        captured = datetime.fromisoformat(report.captured_at) if report.captured_at else None
+        exception = report.exception
+        return cls(
+            dump_id=report.dump_id,
+            signature=report.signature,
+            verdict=report.findings[0].summary if report.findings else None,
+            exception=f"{exception.code} {exception.name or exception.fault_type}" if exception else None,
+            frames=tuple(map(_frame_text, report.stack_frames[:_KEPT_FRAMES])),
+            stack=stack_names(report.stack_frames),
+            build=report.build,
+            version=_version(main) if main else None,
+            linked_at=_linked_at(main, captured) if main and captured else None,
+            captured_at=captured,
+        )
+
+    def text(self) -> str:
+        """What a search can find it by."""
+        return "\n".join([self.signature, self.verdict or "", self.exception or "", *self.stack])
+
+    def lookup_keys(self) -> list[str]:
+        """Crashes that are the same or alike share one of these."""
+        return list(dict.fromkeys(filter(None, [self.signature, self.dump_id, *self.stack[:_KEY_FRAMES]])))
+
+
+def crash_of(node: Node) -> Crash | None:
+    if CRASH_KEY not in node.metadata:
+        return None
+    try:
+        return Crash.model_validate(node.metadata[CRASH_KEY])
+    except ValidationError:
+        # Imported metadata may hold anything.
+        return None
+
+
+def _frame_text(frame: Frame) -> str:
+    if frame.function:
+        place = f" ({frame.file}:{frame.line})" if frame.file else ""
+        return f"{frame.module}!{frame.function}{place}"
+    return f"{frame.module}+{frame.module_offset}" if frame.module else frame.address
+
+
+def _version(module: Module) -> list[int] | None:
+    return [int(part) for part in (module.version or "").split(".") if part.isdecimal()] or None
+
+
+def _linked_at(module: Module, captured: datetime) -> datetime | None:
+    linked = datetime.fromtimestamp(int(module.code_id[:8], 16), UTC)
+    return linked if -timedelta(days=1) < captured - linked < _PLAUSIBLE_AGE else None
