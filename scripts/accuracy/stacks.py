@@ -55,9 +55,8 @@ def score_dumpcore(samples: SampleSet, folders: list[Path], show: Callable[[str]
             found = _judged(sample, thread, walked.get(thread, []))
             score.add(true, found)
             if show and found != true:
-                show(
-                    f"{samples.name}/{sample.name}, thread {thread}\n{_side_by_side(true, found, report, thread)}"
-                )
+                show(f"{samples.name}/{sample.name}, thread {thread}")
+                show(_side_by_side(true, found, report, thread))
     return score
 
 
@@ -101,7 +100,8 @@ def _side_by_side(true: list[int], found: list[int], report: Report, thread_id: 
         module = next((it for it in report.modules if 0 <= address - int(it.base, 16) < it.size), None)
         place = f"{module.module}+{address - int(module.base, 16):#x}" if module else hex(address)
         frame = frames.get(address) if mark != "-" else None
-        return f"  {mark} {place:<48} {frame.trust if frame else '':<14}{(frame and frame.function) or ''}".rstrip()
+        note = f"{frame.trust:<14}{frame.function or ''}" if frame else ""
+        return f"  {mark} {place:<48} {note}".rstrip()
 
     lines = []
     for tag, start, end, found_start, found_end in SequenceMatcher(None, true, found, False).get_opcodes():

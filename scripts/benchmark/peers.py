@@ -26,7 +26,7 @@ class Peers:
         return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
     def convert(self, dumps: Iterable[Path], files: Iterable[Path], store: Path) -> None:
-        """Converts the dumps' modules into `store`: each from its binary and the PDB beside it, else its PDB."""
+        """Converts each of the dumps' modules from its binary and the PDB beside it, else from its PDB."""
         store.mkdir(parents=True, exist_ok=True)
         by_name = {file.name.lower(): file for file in files}
         nothing = store / "nothing"

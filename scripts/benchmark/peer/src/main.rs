@@ -1,11 +1,10 @@
 //! rust-minidump as a library, with one `Symbolizer` shared by every dump.
 //!
 //! `bulk STORE FOLDER` prints a JSON line with each dump's crashing thread, on all cores.
-//! `report STORE FOLDER` makes each dump's whole JSON report on one core, and prints the seconds for each.
+//! `report STORE FOLDER` prints each dump's whole JSON report on a line, on one core.
 
 use std::io::{Write, stdout};
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 use minidump::{
@@ -86,12 +85,11 @@ fn crashing_thread(path: &Path, symbolizer: &Symbolizer) -> Result<Vec<u8>> {
 }
 
 fn whole_report(path: &Path, symbolizer: &Symbolizer) -> Result<()> {
-    let started = Instant::now();
     let dump = Minidump::read_path(path)?;
     let mut json = Vec::new();
     block_on(minidump_processor::process_minidump(&dump, symbolizer))?.print_json(&mut json, false)?;
-    println!("{}", started.elapsed().as_secs_f64());
-    Ok(())
+    json.push(b'\n');
+    Ok(stdout().write_all(&json)?)
 }
 
 fn main() -> Result<()> {
