@@ -16,7 +16,7 @@ LIBRARY = "rust-minidump as a library"
 def bulk(bench: Bench, name: str) -> Iterator[Line]:
     source, store = bench.inputs / name, bench.work / f"{name}-store"
     originals = sorted(source.glob("*.dmp"))
-    bench.peers.convert(originals[:1], source.glob("*"), store)
+    bench.peers.convert(originals, source.glob("*"), store)
     yield from _triage(bench, name, originals, BULK_COUNT, ["--symbols", source], store)
 
 
@@ -66,7 +66,7 @@ def _triage(
     yield Line(row, _rate(ours), LIBRARY, _rate(theirs), theirs / ours, "2 or more", theirs >= 2 * ours)
     listing = bench.work / f"{row}.list"
     listing.write_text("\0".join(map(str, sorted((bench.work / row).iterdir())[:TOOL_COUNT])))
-    each = ["xargs", "-0", "-a", listing, "-P", str(os.cpu_count()), "-I{}"]
+    each: Command = ["xargs", "-0", "-a", listing, "-P", str(os.cpu_count()), "-I{}"]
     tool = (
         bench.run([*each, bench.peers.program("minidump-stackwalk"), "--json", "{}", store]).seconds
         / TOOL_COUNT

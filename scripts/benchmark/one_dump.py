@@ -60,8 +60,8 @@ def full_dump(bench: Bench) -> Iterator[Line]:
         seconds, text = min((float(seconds), text) for seconds, text in (it.split(None, 1) for it in answers))
         return seconds, [thread["stack_frames"] for thread in json.loads(text)["threads"]]
 
-    crashes = {"the demo game": SMALL_DUMP} | {"Unreal": dump for dump in unreal_dumps(bench)[-1:]}
-    for name, original in crashes.items():
+    crashes = [("the demo game", SMALL_DUMP), *(("Unreal", dump) for dump in unreal_dumps(bench)[-1:])]
+    for name, original in crashes:
         full = with_full_memory(original, FULL_GIGABYTES, bench.work / "full" / "full.dmp")
         (large, stacks), (small, true_stacks) = (
             report(dump, original.parent) for dump in (full, Path(shutil.copy(original, full.parent)))
