@@ -1,0 +1,1 @@
+"""Builds the extension for Windows on Linux, and runs it in a Windows CPython under Wine."""

@@ -1,0 +1,30 @@
+"""A copy of a Windows CPython, with the locked dependencies and this checkout on its path."""
+
+import shutil
+import subprocess
+from pathlib import Path, PureWindowsPath
+
+from scripts.windows.build import ROOT
+
+VERSION = "3.12"
+# It has no Windows wheel, and a C extension.
+NO_WHEEL = "pdbparse"
+
+
+def windows_path(path: Path | str) -> str:
+    """Wine shows the root folder as drive Z."""
+    return str(PureWindowsPath(f"Z:{Path(path).resolve()}"))
+
+
+def install(python: Path, folder: Path) -> Path:
+    """Returns the copy's python.exe. A second call only brings the dependencies up to date."""
+    if not folder.exists():
+        shutil.copytree(python, folder)
+    packages = folder / "Lib" / "site-packages"
+    export = ["uv", "export", "--frozen", "--no-hashes", "--no-emit-project", f"--prune={NO_WHEEL}"]
+    requirements = subprocess.run(export, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout
+    platform = ["--python-platform=windows", f"--python-version={VERSION}"]
+    command = ["uv", "pip", "install", "--quiet", "--no-deps", *platform, f"--target={packages}", "-r", "-"]
+    subprocess.run(command, input=requirements, check=True)
+    (packages / "dumpcore.pth").write_text(windows_path(ROOT / "python"), encoding="utf-8")
+    return folder / "python.exe"
