@@ -15,6 +15,11 @@ def test_the_function_to_blame_is_on_the_true_stack(case):
     assert case.expected["function"] in [frame.function for frame in case.crashing_thread.stack_frames]
 
 
+@pytest.mark.parametrize("case", [case for case in cases() if "what" in case.expected], ids=str)
+def test_a_message_is_in_the_dump_only_where_its_label_says(case):
+    assert (case.expected["what"].encode() in case.dump.read_bytes()) == case.expected["what_in_dump"]
+
+
 @pytest.mark.parametrize("folder", sorted(FIXTURES.glob("*/")), ids=lambda folder: folder.name)
 def test_no_file_holds_a_path_of_the_build_machine(folder):
     # Dropping NULs lets one pattern find UTF-16 too.
