@@ -1,1 +1,13 @@
+//! The Python module `dumpcore._native`: declarations only. `_native.pyi` documents it.
 
+mod convert;
+mod dump;
+mod files;
+
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::dump::{Dump, code_name, fail_fast_name};
+    #[pymodule_export]
+    use crate::files::{Binary, Catalog, ModuleKey, Need, Symbols};
+}

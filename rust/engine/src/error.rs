@@ -1,6 +1,7 @@
 //! Why a file could not be used.
 
 use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -45,4 +46,12 @@ impl Error {
             Self::Internal(_) => "internal_error",
         }
     }
+}
+
+/// Turns a panic into an error, so that one strange file cannot take the process down.
+pub fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+        Err(Error::Internal(message.unwrap_or("it panicked").to_owned()))
+    })
 }

@@ -1,10 +1,20 @@
 //! Parses Windows minidumps, walks their stacks and reads PDBs. There is no Python in here.
 
 pub mod address;
+pub mod analysis;
 pub mod bytes;
+pub mod catalog;
+pub mod dump;
 pub mod error;
 pub mod identity;
+pub mod image;
+mod memo;
+mod naming;
+pub mod process;
+pub mod registers;
+pub mod report;
 pub mod source;
 pub mod symbols;
+pub mod unwind;
 
 pub use error::{Error, Result};

@@ -6,13 +6,14 @@
 use std::borrow::Cow;
 use std::fs::{File, Metadata};
 use std::io;
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use parking_lot::RwLock;
 
 pub enum Source {
-    Memory(Vec<u8>),
+    Memory(Box<dyn Deref<Target = [u8]> + Send + Sync>),
     File(DiskFile),
 }
 

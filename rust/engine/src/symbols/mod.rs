@@ -73,6 +73,8 @@ pub struct FrameLayout {
     pub local_base: FrameBase,
     pub parameter_base: FrameBase,
     pub has_alloca: bool,
+    /// Clang and MSVC count a frame from different places.
+    pub by_clang: bool,
     /// The record's flags, whole.
     pub flags: u32,
 }

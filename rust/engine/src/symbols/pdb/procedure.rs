@@ -127,6 +127,7 @@ impl<'a> Procedure<'a> {
             local_base: BASES[(flags >> 14 & 3) as usize],
             parameter_base: BASES[(flags >> 16 & 3) as usize],
             has_alloca: flags & 1 != 0,
+            by_clang: self.module.clang,
             flags,
         })
     }

@@ -1,0 +1,43 @@
+//! Arguments and errors on their way across.
+
+use std::path::PathBuf;
+
+use dumpcore_engine::error::guarded;
+use dumpcore_engine::source::Source;
+use dumpcore_engine::{Error, Result};
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+
+pyo3::import_exception!(dumpcore.errors, DumpError);
+pyo3::import_exception!(dumpcore.errors, RequestError);
+pyo3::import_exception!(dumpcore.errors, SymbolError);
+
+/// A dump's content, or its path.
+#[derive(FromPyObject)]
+pub enum Input {
+    Bytes(PyBackedBytes),
+    Path(PathBuf),
+}
+
+impl Input {
+    pub fn open(self) -> Result<Source> {
+        Ok(match self {
+            Self::Bytes(bytes) => Source::Memory(Box::new(bytes)),
+            Self::Path(path) => Source::open(&path)?,
+        })
+    }
+}
+
+pub fn raise(error: Error) -> PyErr {
+    let arguments = (error.code(), error.to_string());
+    match error {
+        Error::BadBinary(_) | Error::BadSymbols(_) => SymbolError::new_err(arguments),
+        Error::InvalidRequest(_) => RequestError::new_err(arguments),
+        _ => DumpError::new_err(arguments),
+    }
+}
+
+/// Runs `work` with the GIL released.
+pub fn detached<T: Send>(py: Python<'_>, work: impl FnOnce() -> Result<T> + Send) -> PyResult<T> {
+    py.detach(|| guarded(work)).map_err(raise)
+}

@@ -1,0 +1,86 @@
+//! An open minidump.
+
+use std::sync::Arc;
+
+use dumpcore_engine::analysis::Analysis;
+use dumpcore_engine::{Error, Result, dump, report};
+use parking_lot::Mutex;
+use pyo3::prelude::*;
+
+use crate::convert::{Input, detached, raise};
+use crate::files::{Catalog, ModuleKey, Need};
+
+#[pyclass(module = "dumpcore._native", frozen)]
+pub struct Dump {
+    dump: Mutex<Option<Arc<dump::Dump>>>,
+    analysis: Mutex<Option<Arc<Analysis>>>,
+}
+
+impl Dump {
+    pub fn dump(&self) -> Result<Arc<dump::Dump>> {
+        self.dump.lock().clone().ok_or_else(|| Error::InvalidRequest("the dump is closed".into()))
+    }
+
+    /// The last walk.
+    pub fn analysis(&self) -> Result<Arc<Analysis>> {
+        self.dump()?;
+        self.analysis
+            .lock()
+            .clone()
+            .ok_or_else(|| Error::InvalidRequest("the dump has not been walked".into()))
+    }
+}
+
+#[pymethods]
+impl Dump {
+    #[new]
+    fn new(py: Python<'_>, source: Input) -> PyResult<Self> {
+        let dump = detached(py, || dump::Dump::open(source.open()?))?;
+        Ok(Self { dump: Mutex::new(Some(Arc::new(dump))), analysis: Mutex::default() })
+    }
+
+    #[getter]
+    fn dump_id(&self, py: Python<'_>) -> PyResult<String> {
+        detached(py, || Ok(self.dump()?.id()))
+    }
+
+    fn walk(&self, py: Python<'_>, catalog: &Catalog) -> PyResult<Vec<Need>> {
+        detached(py, || {
+            let analysis = Arc::new(Analysis::new(self.dump()?, catalog.0.clone()));
+            *self.analysis.lock() = Some(analysis.clone());
+            Ok(analysis.needs().into_iter().map(Need::from).collect())
+        })
+    }
+
+    fn used_modules(&self) -> PyResult<Vec<(usize, ModuleKey)>> {
+        let analysis = self.analysis().map_err(raise)?;
+        let modules = analysis.used_modules.iter().filter_map(|&index| analysis.process.module(index));
+        Ok(modules.map(|module| (module.index, ModuleKey(module.key.clone()))).collect())
+    }
+
+    fn report_json(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
+        detached(py, || Ok(report::report_json(&*self.analysis()?)))
+    }
+
+    fn read_memory(&self, py: Python<'_>, address: u64, size: usize) -> PyResult<Vec<u8>> {
+        detached(py, || Ok(self.dump()?.memory.read_some(address, size).into_owned()))
+    }
+
+    fn release(&self) {
+        self.dump.lock().iter().for_each(|dump| dump.file().source().release());
+    }
+
+    fn close(&self) {
+        (*self.dump.lock(), *self.analysis.lock()) = (None, None);
+    }
+}
+
+#[pyfunction]
+pub fn code_name(code: u32) -> Option<String> {
+    report::code_name(code)
+}
+
+#[pyfunction]
+pub fn fail_fast_name(code: u64) -> Option<String> {
+    report::fail_fast_name(code)
+}

@@ -1,0 +1,60 @@
+//! A dump's bytes, with one stretch of them kept in memory.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::Result;
+use crate::bytes::{u32_at, utf16};
+use crate::source::Source;
+
+/// The longest string that is read, in bytes: Windows' longest path.
+const MAX_STRING: u32 = 1 << 16;
+
+pub struct DumpFile {
+    source: Arc<Source>,
+    window_start: u64,
+    window: Vec<u8>,
+}
+
+impl DumpFile {
+    /// Reads `window` at once, as far as the file goes, so that reads inside it cost no system call.
+    pub fn new(source: Arc<Source>, window: Range<u64>) -> Result<Self> {
+        let len = window.end.min(source.len()).saturating_sub(window.start);
+        let bytes = if len == 0 { Vec::new() } else { source.read(window.start, len as usize)?.into_owned() };
+        Ok(Self { source, window_start: window.start, window: bytes })
+    }
+
+    pub fn source(&self) -> &Arc<Source> {
+        &self.source
+    }
+
+    pub fn window(&self) -> &[u8] {
+        &self.window
+    }
+
+    /// Exactly `len` bytes.
+    pub fn read(&self, offset: u64, len: usize) -> Option<Cow<'_, [u8]>> {
+        let kept = offset
+            .checked_sub(self.window_start)
+            .and_then(|start| self.window.get(usize::try_from(start).ok()?..)?.get(..len));
+        kept.map(Cow::Borrowed).or_else(|| self.source.read(offset, len).ok())
+    }
+
+    /// As many of `len` bytes as the file holds.
+    pub fn read_some(&self, offset: u64, len: usize) -> Cow<'_, [u8]> {
+        let len = self.source.len().saturating_sub(offset).min(len as u64);
+        self.read(offset, len as usize).unwrap_or_default()
+    }
+
+    /// The bytes of a string that its length in bytes precedes.
+    pub fn counted(&self, offset: u64) -> Option<Cow<'_, [u8]>> {
+        let len = u32_at(&self.read(offset, 4)?, 0).filter(|&len| offset != 0 && len <= MAX_STRING)?;
+        self.read(offset + 4, len as usize)
+    }
+
+    /// A `MINIDUMP_STRING`.
+    pub fn string(&self, offset: u64) -> Option<String> {
+        self.counted(offset).map(|bytes| utf16(&bytes))
+    }
+}

@@ -1,0 +1,149 @@
+//! The loaded and unloaded modules. A name is decoded only when it is asked for.
+
+use minidump_common::format::{
+    MINIDUMP_MODULE, MINIDUMP_STREAM_TYPE as Stream, MINIDUMP_UNLOADED_MODULE, VS_FFI_SIGNATURE,
+};
+
+use super::streams::{Record, counted_list, sized_list};
+use super::{Dump, DumpFile};
+use crate::bytes::{u32_at, u64_at};
+use crate::identity::{CodeId, CodeView, file_name};
+
+const RECORD_SIZE: usize = 108;
+/// Sixteen times what a large Unreal editor loads.
+pub const MAX_MODULES: usize = 1 << 15;
+const MAX_CODEVIEW: u32 = 4096;
+/// The most that is read at once to get at every module's name.
+const MAX_NAMES_SPAN: u64 = 8 << 20;
+
+pub struct ModuleList {
+    records: Vec<u8>,
+    /// Base, size and index, sorted by base.
+    by_address: Vec<(u64, u32, u32)>,
+    address_mask: u64,
+    pub is_whole: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct ModuleInfo {
+    pub base: u64,
+    pub path: String,
+    pub code_id: CodeId,
+    pub codeview: Option<CodeView>,
+    pub version: Option<[u16; 4]>,
+}
+
+impl ModuleInfo {
+    pub fn name(&self) -> &str {
+        file_name(&self.path)
+    }
+}
+
+pub struct UnloadedModule {
+    pub base: u64,
+    pub size: u32,
+    pub path: String,
+}
+
+impl ModuleList {
+    pub(super) fn new(stream: &[u8], address_mask: u64) -> Self {
+        let (records, is_whole) = counted_list(stream, RECORD_SIZE);
+        let count = records.len() / RECORD_SIZE;
+        let records = &records[..count.min(MAX_MODULES) * RECORD_SIZE];
+        let mut by_address: Vec<_> = (records.chunks_exact(RECORD_SIZE).zip(0..))
+            .filter_map(|(record, index)| {
+                Some((u64_at(record, 0)? & address_mask, u32_at(record, 8)?, index))
+            })
+            .filter(|&(_, size, _)| size != 0)
+            .collect();
+        by_address.sort_unstable_by_key(|&(base, ..)| base);
+        Self {
+            records: records.to_vec(),
+            by_address,
+            address_mask,
+            is_whole: is_whole && count <= MAX_MODULES,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.records.len() / RECORD_SIZE
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.records.is_empty()
+    }
+
+    /// The index of the module that holds `address`.
+    #[inline]
+    pub fn find(&self, address: u64) -> Option<usize> {
+        // Most words on a stack are small numbers or stack addresses, below every module.
+        if address < self.by_address.first()?.0 {
+            return None;
+        }
+        let (base, size, index) =
+            self.by_address[self.by_address.partition_point(|module| module.0 <= address) - 1];
+        (address - base < size.into()).then_some(index as usize)
+    }
+
+    fn record(&self, index: usize) -> Option<MINIDUMP_MODULE> {
+        MINIDUMP_MODULE::parse(self.records.get(index * RECORD_SIZE..)?)
+    }
+
+    fn info(&self, record: &MINIDUMP_MODULE, names: &DumpFile, codeviews: &DumpFile) -> ModuleInfo {
+        let base = record.base_of_image & self.address_mask;
+        let (high, low) = (record.version_info.file_version_hi, record.version_info.file_version_lo);
+        let codeview = codeviews
+            .read(record.cv_record.rva.into(), record.cv_record.data_size.min(MAX_CODEVIEW) as usize);
+        ModuleInfo {
+            base,
+            path: names
+                .string(record.module_name_rva.into())
+                .unwrap_or_else(|| format!("module_at_{base:x}")),
+            code_id: CodeId { timestamp: record.time_date_stamp, size: record.size_of_image },
+            codeview: codeview.and_then(|bytes| CodeView::parse(&bytes)),
+            version: (record.version_info.signature == VS_FFI_SIGNATURE).then_some([
+                (high >> 16) as u16,
+                high as u16,
+                (low >> 16) as u16,
+                low as u16,
+            ]),
+        }
+    }
+}
+
+impl Dump {
+    pub fn module(&self, index: usize) -> Option<ModuleInfo> {
+        Some(self.modules.info(&self.modules.record(index)?, self.file(), self.file()))
+    }
+
+    /// Every module, in the dump's order.
+    pub fn all_modules(&self) -> Vec<ModuleInfo> {
+        let records: Vec<_> =
+            (0..self.modules.len()).filter_map(|index| self.modules.record(index)).collect();
+        let names = self.window_over(records.iter().map(|record| record.module_name_rva));
+        let codeviews = self.window_over(records.iter().map(|record| record.cv_record.rva));
+        let [names, codeviews] = [&names, &codeviews].map(|window| window.as_ref().unwrap_or(self.file()));
+        records.iter().map(|record| self.modules.info(record, names, codeviews)).collect()
+    }
+
+    /// Writers put like records together, so that one read brings them all.
+    fn window_over(&self, offsets: impl Iterator<Item = u32> + Clone) -> Option<DumpFile> {
+        let offsets = offsets.filter(|&offset| offset != 0).map(u64::from);
+        let span = offsets.clone().min()?..offsets.max()? + 512;
+        let is_worthwhile =
+            span.end > self.file().window().len() as u64 && span.end - span.start <= MAX_NAMES_SPAN;
+        is_worthwhile.then(|| DumpFile::new(self.file().source().clone(), span).ok())?
+    }
+
+    pub fn unloaded_modules(&self) -> Vec<UnloadedModule> {
+        sized_list::<MINIDUMP_UNLOADED_MODULE>(&self.stream(Stream::UnloadedModuleListStream))
+            .into_iter()
+            .take(MAX_MODULES)
+            .filter_map(|record| {
+                let path = self.file().string(record.module_name_rva.into())?;
+                let base = record.base_of_image & self.modules.address_mask;
+                Some(UnloadedModule { base, size: record.size_of_image, path })
+            })
+            .collect()
+    }
+}

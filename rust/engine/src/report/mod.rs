@@ -1,0 +1,159 @@
+//! The engine's part of a report, as the JSON that `dumpcore.report` validates.
+
+mod exception;
+mod stack;
+mod text;
+
+use std::collections::BTreeMap;
+
+pub use exception::{ExceptionReport, Kind, code_name, fail_fast_name, kind};
+use serde::Serialize;
+pub use stack::{FrameReport, StackReport};
+pub use text::{Hex, Text, Time};
+
+use crate::analysis::Analysis;
+use crate::dump::{Context, Dump, ModuleInfo};
+use crate::identity::{CodeId, DebugId, file_name};
+use crate::unwind::WalkEnd;
+
+#[derive(Serialize)]
+struct Report<'a> {
+    dump_id: String,
+    kind: Kind,
+    dump_type: &'static str,
+    captured_at: Option<Text<Time>>,
+    process_id: Option<u32>,
+    build: Option<Text<DebugId>>,
+    system: SystemReport,
+    exception: Option<ExceptionReport>,
+    crashing_thread: Option<usize>,
+    registers: RegistersReport,
+    thread_registers: RegistersReport,
+    threads: Vec<ThreadReport<'a>>,
+    modules: Vec<ModuleReport<'a>>,
+    unloaded_modules: Vec<UnloadedReport>,
+    annotations: BTreeMap<String, String>,
+    warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct SystemReport {
+    arch: Option<&'static str>,
+    wow64: bool,
+    os: Option<String>,
+    cpu_count: Option<u8>,
+}
+
+#[derive(Serialize)]
+struct ThreadReport<'a> {
+    thread_id: usize,
+    os_thread_id: u32,
+    name: Option<&'a str>,
+    #[serde(flatten)]
+    stack: StackReport<'a>,
+    walk_end: WalkEnd,
+    cpu_user_time_seconds: Option<f64>,
+    cpu_kernel_time_seconds: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct ModuleReport<'a> {
+    module: &'a str,
+    path: &'a str,
+    base: Hex,
+    size: u32,
+    version: Option<String>,
+    code_id: Text<CodeId>,
+    debug_file: Option<&'a str>,
+    debug_id: Option<Text<DebugId>>,
+}
+
+#[derive(Serialize)]
+struct UnloadedReport {
+    module: String,
+    base: Hex,
+    size: u32,
+}
+
+struct RegistersReport(Option<Context>);
+
+impl Serialize for RegistersReport {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_map(self.0.iter().flat_map(|Context { ip, registers }| {
+            let arch = registers.arch();
+            let general =
+                registers.known().map(move |(number, value)| (arch.register_names()[number], Hex(value)));
+            general.chain([(arch.instruction_pointer_name(), Hex(*ip))])
+        }))
+    }
+}
+
+impl<'a> From<&'a ModuleInfo> for ModuleReport<'a> {
+    fn from(module: &'a ModuleInfo) -> Self {
+        Self {
+            module: module.name(),
+            path: &module.path,
+            base: Hex(module.base),
+            size: module.code_id.size,
+            version: module.version.map(|[a, b, c, d]| format!("{a}.{b}.{c}.{d}")),
+            code_id: Text(module.code_id),
+            debug_file: module.codeview.as_ref().map(|codeview| codeview.file.as_str()),
+            debug_id: module.codeview.as_ref().map(|codeview| Text(codeview.id)),
+        }
+    }
+}
+
+/// The main module's debug id.
+pub fn build(dump: &Dump) -> Option<Text<DebugId>> {
+    Some(Text(dump.module(0)?.codeview?.id))
+}
+
+pub fn captured_at(dump: &Dump) -> Option<Text<Time>> {
+    dump.timestamp().map(|time| Text(Time(time)))
+}
+
+pub fn report_json(analysis: &Analysis) -> Vec<u8> {
+    let Analysis { process, walks, .. } = analysis;
+    let dump = &*process.dump;
+    let (names, times, modules) = (dump.thread_names(), dump.thread_times(), dump.all_modules());
+    let relevant = dump.relevant_thread();
+    let threads = dump.threads.iter().zip(walks).enumerate().map(|(index, (thread, walk))| ThreadReport {
+        thread_id: index,
+        os_thread_id: thread.id,
+        name: names.get(&thread.id).map(String::as_str),
+        stack: StackReport::new(process, walk),
+        walk_end: walk.end,
+        cpu_user_time_seconds: times.get(&thread.id).map(|times| times.0),
+        cpu_kernel_time_seconds: times.get(&thread.id).map(|times| times.1),
+    });
+    let unloaded = dump.unloaded_modules().into_iter().map(|module| UnloadedReport {
+        module: file_name(&module.path).to_owned(),
+        base: Hex(module.base),
+        size: module.size,
+    });
+    let system = dump.system.as_ref();
+    let report = Report {
+        dump_id: dump.id(),
+        kind: kind(process, relevant.map(|index| &walks[index])),
+        dump_type: if dump.is_full() { "full" } else { "minidump" },
+        captured_at: captured_at(dump),
+        process_id: dump.process_id(),
+        build: build(dump),
+        system: SystemReport {
+            arch: system.and_then(|system| system.cpu_name()).or(dump.arch.map(|arch| arch.name())),
+            wow64: modules.iter().any(|module| module.name().eq_ignore_ascii_case("wow64.dll")),
+            os: system.map(|system| system.os(dump.file())),
+            cpu_count: system.map(|system| system.cpu_count()),
+        },
+        exception: dump.exception.as_ref().map(Into::into),
+        crashing_thread: relevant,
+        registers: RegistersReport(relevant.and_then(|index| dump.start_context(index))),
+        thread_registers: RegistersReport(relevant.and_then(|index| dump.thread_context(index))),
+        threads: threads.collect(),
+        modules: modules.iter().map(Into::into).collect(),
+        unloaded_modules: unloaded.collect(),
+        annotations: dump.annotations(),
+        warnings: dump.warnings(),
+    };
+    serde_json::to_vec(&report).expect("a report has only text for keys")
+}

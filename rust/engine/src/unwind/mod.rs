@@ -1,0 +1,122 @@
+//! Walking a stack: exactly where the modules' files allow, by a search of the stack where they do not.
+
+mod fold;
+mod instructions;
+mod rule;
+mod scan;
+mod site;
+mod walk;
+mod x64;
+
+pub use fold::Fold;
+pub use instructions::reaches;
+use serde::Serialize;
+pub use site::Site;
+
+use crate::Result;
+use crate::address::{CodeAddress, Rva};
+use crate::dump::{Context, Stack};
+use crate::image::Image;
+use crate::process::{Module, Process};
+use crate::registers::{Arch, Registers};
+
+/// How a frame was found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Trust {
+    Context,
+    UnwindInfo,
+    FrameSize,
+    FramePointer,
+    Scan,
+}
+
+/// Why a walk ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WalkEnd {
+    ThreadStart,
+    NoCallerFound,
+    StackNotInDump,
+    NoContext,
+    UnsupportedCpu,
+    FrameLimit,
+}
+
+/// A physical frame.
+#[derive(Clone, Debug)]
+pub struct Frame {
+    pub address: CodeAddress,
+    pub trust: Trust,
+    pub registers: Registers,
+}
+
+impl Frame {
+    fn interrupted(context: Context, trust: Trust) -> Self {
+        Self { address: CodeAddress::Instruction(context.ip), trust, registers: context.registers }
+    }
+}
+
+/// A thread's stack, innermost frame first.
+#[derive(Debug)]
+pub struct Walk {
+    pub frames: Vec<Frame>,
+    pub end: WalkEnd,
+    pub folds: Vec<Fold>,
+}
+
+/// What one thread's walk can see.
+struct Scene<'a> {
+    process: &'a Process,
+    stack: Stack<'a>,
+}
+
+/// What differs from one CPU to another.
+trait Cpu: Sized {
+    const ARCH: Arch;
+    /// A return address lies where `address % SLOT_STEP == SLOT_PHASE`.
+    const SLOT_STEP: u64;
+    const SLOT_PHASE: u64;
+    /// The least that a function which calls another keeps below its own return address.
+    const SMALLEST_FRAME: u64;
+
+    /// What a module's files say about a frame at `rva`.
+    fn describe(module: &Module, rva: Rva, interrupted: bool) -> Result<Site>;
+
+    /// The caller of `frame`, where that takes no search.
+    fn step(scene: &Scene, frame: &Frame) -> Option<Frame>;
+
+    /// The context that the kernel left at `sp` when it turned a thread aside to one of ntdll's dispatchers.
+    fn dispatched_context(scene: &Scene, sp: u64) -> Option<Context>;
+}
+
+/// Walks the thread at `index`, from its exception if it raised one.
+pub fn walk(process: &Process, index: usize) -> Walk {
+    let ended = |end| Walk { frames: Vec::new(), end, folds: Vec::new() };
+    match process.dump.start_context(index) {
+        Some(context) => walk_from(process, index, context),
+        None if process.dump.arch.is_none() => ended(WalkEnd::UnsupportedCpu),
+        None => ended(WalkEnd::NoContext),
+    }
+}
+
+/// Walks the stack of the thread at `index` from any state that it was in.
+pub fn walk_from(process: &Process, index: usize, context: Context) -> Walk {
+    let scene = Scene { process, stack: process.dump.stack(index, context.registers.sp()) };
+    let mut frames = Vec::with_capacity(16);
+    frames.push(Frame::interrupted(context, Trust::Context));
+    let end = match frames[0].registers.arch() {
+        Arch::X64 => walk::callers::<x64::X64>(&scene, &mut frames),
+        Arch::X86 | Arch::Arm64 => WalkEnd::UnsupportedCpu,
+    };
+    let folds = fold::fold(&mut frames);
+    Walk { frames, end, folds }
+}
+
+/// Where the function that holds `rva` is entered, if the binary's table of functions lists it.
+pub fn table_function(image: &Image, rva: Rva) -> Option<Rva> {
+    match image.arch()? {
+        Arch::X64 => x64::table_function(image, rva),
+        Arch::X86 | Arch::Arm64 => None,
+    }
+}

@@ -1,0 +1,119 @@
+//! x64: unwind tables, else the PDB's frame sizes, else the code around the instruction pointer.
+
+mod frame_size;
+mod tables;
+mod trace;
+
+pub(super) use tables::table_function;
+
+use super::instructions::call_before;
+use super::rule::Rule;
+use super::site::{Site, is_return_address, site_of};
+use super::{Cpu, Frame, Scene, Trust};
+use crate::Result;
+use crate::address::{CodeAddress, Rva};
+use crate::bytes::{u16_at, u32_at};
+use crate::dump::Context;
+use crate::process::Module;
+use crate::registers::Arch;
+
+/// Windows maps nothing below this.
+const LOWEST_ADDRESS: u64 = 0x1_0000;
+const CONTEXT_SIZE: u64 = 0x4D0;
+const USER_CODE_SEGMENT: u16 = 0x33;
+
+pub(super) struct X64;
+
+impl Cpu for X64 {
+    const ARCH: Arch = Arch::X64;
+    const SLOT_STEP: u64 = 16;
+    const SLOT_PHASE: u64 = 8;
+    /// The callee's home space, and the padding that aligns it.
+    const SMALLEST_FRAME: u64 = 0x28;
+
+    fn describe(module: &Module, rva: Rva, interrupted: bool) -> Result<Site> {
+        let inside = Rva(rva.0.wrapping_sub((!interrupted).into()));
+        let mut site = Site::default();
+        if let Some(image) = module.image() {
+            site.is_code = Some(image.is_code(inside));
+            if site.is_code == Some(false) {
+                return Ok(site);
+            }
+            if !interrupted {
+                site.call = call_before(image, rva);
+            }
+            match tables::rule(image, inside, rva) {
+                Some(Some((entry, rule))) => (site.entry, site.rule) = (Some(entry), Some(rule)),
+                Some(None) => site.is_unlisted = true,
+                None => {}
+            }
+        }
+        if let Some(symbols) = module.symbols().filter(|_| site.rule.is_none()) {
+            site.is_code = site.is_code.or(symbols.is_code(inside));
+            if let Some(function) = symbols.try_function(inside)? {
+                site.entry = Some(function.entry);
+                site.rule =
+                    frame_size::rule(&function, (!interrupted).then_some(rva)).filter(|_| !site.is_unlisted);
+            }
+        }
+        Ok(site)
+    }
+
+    fn step(scene: &Scene, frame: &Frame) -> Option<Frame> {
+        match frame.address {
+            CodeAddress::Instruction(ip) => step_interrupted(scene, frame, ip),
+            CodeAddress::Return(_) => {
+                let caller = site_of::<Self>(scene.process, frame.address)?
+                    .rule
+                    .as_ref()?
+                    .apply(scene, &frame.registers)?;
+                (caller.trust == Trust::UnwindInfo || is_plausible(scene, &caller)).then_some(caller)
+            }
+        }
+    }
+
+    fn dispatched_context(scene: &Scene, sp: u64) -> Option<Context> {
+        let record = scene.stack.from(sp)?;
+        if u16_at(record, 0x38)? != USER_CODE_SEGMENT || u32_at(record, 0x30)? & 0xFF_FF03 != 0x10_0003 {
+            return None;
+        }
+        let above = sp.saturating_add(CONTEXT_SIZE)..scene.stack.end();
+        Context::parse(Arch::X64, record).filter(|context| above.contains(&context.registers.sp()))
+    }
+}
+
+/// An interrupted frame may be in its prolog or its epilog, where its function's rule does not hold.
+fn step_interrupted(scene: &Scene, frame: &Frame, ip: u64) -> Option<Frame> {
+    let ip = trace::past_jumps(scene.process, ip);
+    let site = site_of::<X64>(scene.process, CodeAddress::Instruction(ip));
+    let rule = site.as_ref().and_then(|site| site.rule.as_ref());
+    let is_leaf = match &site {
+        Some(site) => site.is_unlisted || site.is_code == Some(false),
+        None => {
+            ip < LOWEST_ADDRESS
+                || scene.process.dump.exception.as_ref().is_some_and(|it| it.could_not_run(ip))
+        }
+    };
+    let checked = |caller: Option<Frame>| caller.filter(|caller| is_plausible(scene, caller));
+    let known = match rule {
+        Some(rule) if rule.trust == Trust::UnwindInfo => {
+            let epilog =
+                trace::epilog(scene, ip, &frame.registers, rule.trust).filter(|_| !rule.is_machine_frame);
+            return epilog.or_else(|| rule.apply(scene, &frame.registers));
+        }
+        Some(rule) => checked(trace::epilog(scene, ip, &frame.registers, rule.trust).or_else(|| {
+            let entry = scene.process.module_at(ip)?.address(site.as_ref()?.entry?);
+            frame_size::in_prolog(scene.process, entry, ip, rule)
+                .as_ref()
+                .unwrap_or(rule)
+                .apply(scene, &frame.registers)
+        })),
+        None if is_leaf => checked(Rule::leaf(Trust::UnwindInfo).apply(scene, &frame.registers)),
+        None => None,
+    };
+    known.or_else(|| checked(trace::to_return(scene, ip, &frame.registers)))
+}
+
+fn is_plausible(scene: &Scene, caller: &Frame) -> bool {
+    is_return_address::<X64>(scene.process, caller.address.value())
+}
