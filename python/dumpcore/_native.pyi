@@ -1,7 +1,6 @@
 """The Rust engine. Every call that reads a file releases the GIL and raises `DumpcoreError`s."""
 
 import os
-from collections.abc import Sequence
 from typing import Literal, final
 
 _Path = str | os.PathLike[str]
@@ -86,25 +85,12 @@ class Dump:
         """The engine's part of the `Report`, from the last walk."""
     def read_memory(self, address: int, size: int) -> bytes:
         """The captured bytes from `address`: fewer than `size` where the dump has no more."""
+    def release(self) -> None:
+        """Close the file until it is next read."""
     def close(self) -> None: ...
 
-@final
-class Row:
-    """One dump of a batch: its relevant thread only."""
+def code_name(code: int) -> str | None:
+    """The name of an exception code, an NTSTATUS, an HRESULT or a Windows error."""
 
-    @property
-    def error(self) -> tuple[str, str] | None:
-        """The code and the message, when the dump could not be read."""
-    @property
-    def dump_id(self) -> str: ...
-    @property
-    def stack_key(self) -> int:
-        """Equal for dumps with one kind, exception code and stack, wherever their modules were loaded."""
-    @property
-    def json(self) -> str:
-        """The engine's fields of a `TriageRow`, as the inside of a JSON object: no braces."""
-
-def triage(
-    catalog: Catalog, sources: Sequence[_Path | bytes], jobs: int
-) -> tuple[list[Row | None], list[Need]]:
-    """Walk each dump's relevant thread, in parallel. A row is None until the needs are provided."""
+def fail_fast_name(code: int) -> str | None:
+    """The name of a `__fastfail` subcode."""

@@ -22,7 +22,7 @@ LIBRARIES = {
 
 
 def build_extension(sysroot: Path | None, release: bool, work: Path) -> None:
-    """Leaves _native.pyd in the package. `sysroot` holds the target's standard library, if rustc's does not."""
+    """Leaves _native.pyd in the package. `sysroot` holds the target's standard library, if needed."""
     folder = work / "link"
     folder.mkdir(parents=True, exist_ok=True)
     for name, library in LIBRARIES.items():

@@ -8,6 +8,7 @@ from dumpcore.errors import DumpcoreError
 
 # Each command's module is imported only when that command runs.
 COMMANDS: dict[str, str] = {
+    "analyze": "dumpcore.cli.analyze:analyze",
     "graph": "dumpcore.cli.graph:graph",
     "serve": "dumpcore.cli.serve:serve",
 }

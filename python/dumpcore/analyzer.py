@@ -1,0 +1,84 @@
+"""The library's front door."""
+
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from typing import Literal
+
+from dumpcore import _native
+from dumpcore.dump import Dump
+from dumpcore.errors import DumpError
+from dumpcore.intake import Loaded, open_crash
+from dumpcore.report import Report
+from dumpcore.symbols import SymbolFinder
+from dumpcore.triage.signature import signature
+
+AnyPath = str | os.PathLike[str]
+DumpSource = AnyPath | bytes | bytearray | memoryview
+CdbMode = Literal["auto", "always", "never"]
+
+
+class Analyzer:
+    """Analyses dumps, from any number of threads, and keeps symbols loaded between them.
+
+    `symbols` are build folders, symbol stores, URLs, `srv*` paths or `microsoft`. `_NT_SYMBOL_PATH` and the
+    files directly beside a dump are always searched.
+    """
+
+    def __init__(
+        self,
+        symbols: AnyPath | Iterable[AnyPath] = (),
+        *,
+        source_root: AnyPath | None = None,
+        source_path_map: Mapping[str, str] | None = None,
+        cdb: CdbMode = "auto",
+    ) -> None:
+        self.finder = SymbolFinder(symbols)
+        self.cdb = cdb
+
+    def analyze(self, source: DumpSource) -> Report:
+        """The report on every thread of a dump, given as a path or as bytes."""
+        with self.open(source) as dump:
+            return dump.report
+
+    def open(self, source: DumpSource) -> Dump:
+        """The report on a dump, and the dump itself, kept open for further questions."""
+        with ExitStack() as resources:
+            loaded, native = _open(source, resources)
+            scope = self.finder.scope(loaded.folder)
+            resources.callback(scope.catalog.release)
+            scope.refresh()
+            while needs := native.walk(scope.catalog):
+                scope.provide(needs)
+            report = Report.model_validate_json(native.report_json())
+            used = native.used_modules()
+            keys = [key for _, key in used]
+            report.signature = signature(report.kind, report.exception, report.stack_frames, keys)
+            scope.describe(report, used)
+            return Dump(native, report, scope, resources.pop_all())
+
+
+def analyze(
+    source: DumpSource,
+    symbols: AnyPath | Iterable[AnyPath] = (),
+    *,
+    source_root: AnyPath | None = None,
+    source_path_map: Mapping[str, str] | None = None,
+    cdb: CdbMode = "auto",
+) -> Report:
+    """The report on one dump. For many, an `Analyzer` is faster."""
+    analyzer = Analyzer(symbols, source_root=source_root, source_path_map=source_path_map, cdb=cdb)
+    return analyzer.analyze(source)
+
+
+def _open(source: DumpSource, resources: ExitStack) -> tuple[Loaded, _native.Dump]:
+    if isinstance(source, bytes | bytearray | memoryview):
+        loaded, name = Loaded(bytes(source), None), ""
+    else:
+        loaded, name = resources.enter_context(open_crash(source)), f"{os.fspath(source)}: "
+    try:
+        native = _native.Dump(loaded.dump)
+    except DumpError as error:
+        raise DumpError(error.code, name + error.message) from None
+    resources.callback(native.close)
+    return loaded, native

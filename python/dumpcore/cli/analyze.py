@@ -1,0 +1,33 @@
+"""`dumpcore analyze`."""
+
+import sys
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from dumpcore.cli.options import Common
+
+Flag = Annotated[bool, Parameter(negative=())]
+
+
+def analyze(
+    path: str, /, *, json: Flag = False, all_threads: Flag = False, common: Common | None = None
+) -> None:
+    """Say why one program crashed.
+
+    Parameters
+    ----------
+    path
+        A dump, or a folder or archive that holds one crash.
+    json
+        Print the whole report as JSON.
+    all_threads
+        Show the other threads' stacks too.
+    """
+    with (common or Common()).analyzer().open(path) as dump:
+        if json:
+            sys.stdout.buffer.write(dump.report.model_dump_json().encode() + b"\n")
+        else:
+            from dumpcore.cli.report_page import show
+
+            show(dump, all_threads=all_threads)
