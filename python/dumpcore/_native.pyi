@@ -42,6 +42,10 @@ class Symbols:
     def debug_id(self) -> str: ...
     @property
     def coverage(self) -> Literal["full", "stripped", "fastlink"]: ...
+    def source_checksum(self, path: str) -> tuple[str, bytes] | None:
+        """The hashlib name and the digest of a source file, spelt as a frame gives it."""
+    def source_origin(self, path: str) -> dict[str, str]:
+        """What srcsrv or SourceLink says of a source file: any of `url`, `system`, `path`, `revision`."""
     def release(self) -> None:
         """Close the file until it is next read."""
 
@@ -88,6 +92,16 @@ class Dump:
     def release(self) -> None:
         """Close the file until it is next read."""
     def close(self) -> None: ...
+
+_Selection = tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]
+
+def list_files(root: _Path, selection: _Selection) -> list[str]:
+    """`selection` is the extensions, the folders to skip anywhere, and those to skip directly in `root`."""
+
+def search_files(
+    root: _Path, selection: _Selection, text: str, legacy: bytes | None, ignore_case: bool, keep: int
+) -> tuple[list[tuple[str, int, bytes]], int, int]:
+    """The first `keep` lines that hold `text` or `legacy`, the number of all, and of unreadable files."""
 
 def code_name(code: int) -> str | None:
     """The name of an exception code, an NTSTATUS, an HRESULT or a Windows error."""

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from dumpcore import _native
 from dumpcore.dump import Dump
@@ -12,6 +12,9 @@ from dumpcore.intake import Loaded, open_crash
 from dumpcore.report import Report
 from dumpcore.symbols import SymbolFinder
 from dumpcore.triage.signature import signature
+
+if TYPE_CHECKING:
+    from dumpcore.sources.tree import SourceTree
 
 AnyPath = str | os.PathLike[str]
 DumpSource = AnyPath | bytes | bytearray | memoryview
@@ -22,7 +25,8 @@ class Analyzer:
     """Analyses dumps, from any number of threads, and keeps symbols loaded between them.
 
     `symbols` are build folders, symbol stores, URLs, `srv*` paths or `microsoft`. `_NT_SYMBOL_PATH` and the
-    files directly beside a dump are always searched.
+    files directly beside a dump are always searched. Sources are sought only in `source_root`, or in the
+    folders of `source_path_map`.
     """
 
     def __init__(
@@ -35,6 +39,11 @@ class Analyzer:
     ) -> None:
         self.finder = SymbolFinder(symbols)
         self.cdb = cdb
+        self.sources: SourceTree | None = None
+        if source_root or source_path_map:
+            from dumpcore.sources import tree
+
+            self.sources = tree.SourceTree(source_root, source_path_map)
 
     def analyze(self, source: DumpSource) -> Report:
         """The report on every thread of a dump, given as a path or as bytes."""
@@ -55,6 +64,8 @@ class Analyzer:
             keys = [key for _, key in used]
             report.signature = signature(report.kind, report.exception, report.stack_frames, keys)
             scope.describe(report, used)
+            if self.sources:
+                self.sources.attach(report)
             return Dump(native, report, scope, resources.pop_all())
 
 

@@ -37,6 +37,9 @@ class Common:
     source_map: Annotated[list[str], Parameter(validator=_check_pairs)] = field(default_factory=list)
     cdb: CdbMode = "auto"
 
+    def path_map(self) -> dict[str, str]:
+        return dict(entry.split("=", 1) for entry in self.source_map)
+
     def analyzer(self) -> Analyzer:
-        mapping = dict(entry.split("=", 1) for entry in self.source_map)
+        mapping = self.path_map()
         return Analyzer(self.symbols, source_root=self.source_root, source_path_map=mapping, cdb=self.cdb)

@@ -1,8 +1,29 @@
 """`dumpcore serve`."""
 
+import os
+from pathlib import Path
 
-def serve() -> None:
-    """Serve MCP over standard input and output."""
+from dumpcore.cli.options import Common
+
+
+def serve(*, workspace: Path | None = None, common: Common | None = None) -> None:
+    """Serve MCP over standard input and output. The options apply to every dump.
+
+    Parameters
+    ----------
+    workspace
+        The project whose registered dumps and debugging graph to use. Default: the working folder.
+    """
     from dumpcore.server.app import create_server
+    from dumpcore.server.registry import Options
 
-    create_server().run("stdio")
+    common = common or Common()
+    # A wrong option stops the server now, and not each call later.
+    common.analyzer()
+    defaults = Options(
+        symbols=tuple(common.symbols),
+        source_root=os.path.realpath(common.source_root) if common.source_root else None,
+        source_path_map=common.path_map(),
+        cdb=common.cdb,
+    )
+    create_server(workspace, defaults).run("stdio")

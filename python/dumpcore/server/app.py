@@ -4,18 +4,23 @@ from collections.abc import Callable
 from pathlib import Path
 
 from dumpcore.graph import Graph
+from dumpcore.server import prompts, resources
 from dumpcore.server.core import Server
 from dumpcore.server.registry import Options
-from dumpcore.server.tools import analysis, building, patching, thinking
+from dumpcore.server.tools import analysis, building, patching, reading, source, thinking
 from dumpcore.settings import load_settings
 from dumpcore.store import workspace_store
 
 # Clients list the tools in this order.
 GROUPS: list[Callable[[Server], None]] = [
     analysis.register,
+    reading.register,
+    source.register,
     patching.register,
     building.register,
     thinking.register,
+    resources.register,
+    prompts.register,
 ]
 
 

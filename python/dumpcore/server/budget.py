@@ -28,6 +28,15 @@ def clip(text: str, length: int = 300) -> str:
     return f"{text[: length - tail - 1]}…{text[len(text) - tail :]}"
 
 
+def shorten(value: Any) -> Any:
+    """A JSON value with each text in it clipped, and each list cut to its first few items."""
+    if isinstance(value, dict):
+        return {key: shorten(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [shorten(each) for each in value[:3]]
+    return clip(value) if isinstance(value, str) else value
+
+
 def fit(items: Sequence[Item], room: int, show: Callable[[Item], Any] = lambda item: item) -> list[Any]:
     """The leading items, as `show` gives them, that fit in `room` characters; the first one in any case."""
     shown: list[Any] = []
@@ -47,12 +56,13 @@ def page(
     offset: int = 0,
     limit: int | None = None,
     show: Callable[[Item], Any] = lambda item: item,
+    budget: int | None = None,
 ) -> Answer:
     """`answer` with one page of `items` under `key`, in the room that its other fields leave.
 
     `show` runs only on the items of the page. A page that is not the last adds `omitted` and `next_offset`.
     """
-    room = (DEFAULT_BUDGET if limit is None else LARGEST_BUDGET) - size(answer)
+    room = (budget or (DEFAULT_BUDGET if limit is None else LARGEST_BUDGET)) - size(answer)
     shown = fit(items[offset : None if limit is None else offset + limit], room, show)
     return {**answer, key: shown, **rest(offset + len(shown), len(items))}
 

@@ -1,44 +1,123 @@
 """From a dump id to its report or its open dump."""
 
 import functools
+import threading
+from collections import OrderedDict
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
 
-import dumpcore
+from dumpcore import Analyzer, Dump, _native
+from dumpcore.analyzer import CdbMode
+from dumpcore.errors import DumpError
+from dumpcore.intake import locate, open_crash
 from dumpcore.report import Report
-from dumpcore.server.registry import Options, Registry
+from dumpcore.server.registry import Options, Registration, Registry
+from dumpcore.sources.tree import SourceTree
+from dumpcore.symbols.disk import Stamp, stamp_of
+from dumpcore.symbols.wanted import Download
 
-if TYPE_CHECKING:
-    from dumpcore import Analyzer, Dump
+_KEPT_ANALYZERS = 8
+_KEPT_REPORTS = 16
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """A report, and the state of everything that it was made from."""
+
+    registration: Registration
+    report: Report
+    generation: int
+    stamps: dict[str, Stamp | None]
 
 
 class Dumps:
-    """Every method blocks, and may be called from several threads."""
+    """Every method blocks, and may be called from several threads. No file stays open between calls."""
 
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
-        self._analyzer = functools.lru_cache(8)(_create_analyzer)
+        self._analyzer = functools.lru_cache(_KEPT_ANALYZERS)(self._create_analyzer)
+        self._analyses: OrderedDict[str, Analysis] = OrderedDict()
+        self._lock = threading.Lock()
+        self.download: Download | None = None
 
-    def analyzer(self, options: Options) -> "Analyzer":
+    def analyzer(self, options: Options) -> Analyzer:
         """The analyzer for these options, with its symbols still loaded if it was used lately."""
-        symbols = (*options.symbols, *filter(None, [options.binary_root]))
-        return self._analyzer(symbols, options.source_root, tuple(options.source_path_map.items()))
+        return self._analyzer(
+            options.locations(), options.source_root, tuple(options.source_path_map.items()), options.cdb
+        )
+
+    def sources(self, options: Options) -> SourceTree:
+        return self.analyzer(options).sources or SourceTree()
+
+    def register(self, path: str, options: Options, *, replace: bool = False) -> str:
+        """Check the dump and its options, and remember them. See `Registry.add` for `replace`."""
+        self.analyzer(self._registry.with_defaults(options))
+        dump_id = _identify(path)
+        self._registry.add([(dump_id, path)], options, replace=replace)
+        return dump_id
 
     def report(self, dump_id: str) -> Report:
         """A registered dump's report. It is shared: do not change it."""
-        with self.open(dump_id) as dump:
-            return dump.report
+        return self.analysis(dump_id).report
+
+    def analysis(self, dump_id: str) -> Analysis:
+        """The last analysis, unless the dump, its options, its symbols or its sources have changed."""
+        registration = self._registry.get(dump_id)
+        scope = self.analyzer(registration.options).finder.scope(locate(registration.path).folder)
+        scope.refresh()
+        generation = scope.generation
+        analysis = self._analyses.get(registration.dump_id)
+        if (
+            analysis is None
+            or (analysis.registration, analysis.generation) != (registration, generation)
+            or analysis.stamps != _stamps(registration, analysis.report)
+        ):
+            with self._open(registration) as dump:
+                analysis = Analysis(registration, dump.report, generation, _stamps(registration, dump.report))
+        with self._lock:
+            self._analyses[registration.dump_id] = analysis
+            self._analyses.move_to_end(registration.dump_id)
+            if len(self._analyses) > _KEPT_REPORTS:
+                self._analyses.popitem(last=False)
+        return analysis
 
     @contextmanager
-    def open(self, dump_id: str) -> Iterator["Dump"]:
+    def open(self, dump_id: str) -> Iterator[Dump]:
         """A registered dump, open for variables and memory until the block ends."""
-        registration = self._registry.get(dump_id)
-        with self.analyzer(registration.options).open(registration.path) as dump:
+        with self._open(self._registry.get(dump_id)) as dump:
             yield dump
 
+    @contextmanager
+    def _open(self, registration: Registration) -> Iterator[Dump]:
+        with self.analyzer(registration.options).open(registration.path) as dump:
+            if dump.report.dump_id != registration.dump_id:
+                message = (
+                    f"{registration.path} now holds another dump. Call analyze_dump with that dump_path."
+                )
+                raise DumpError("dump_file_not_found", message, {"path": registration.path})
+            yield dump
 
-def _create_analyzer(
-    symbols: tuple[str, ...], source_root: str | None, source_path_map: tuple[tuple[str, str], ...]
-) -> "Analyzer":
-    return dumpcore.Analyzer(symbols, source_root=source_root, source_path_map=dict(source_path_map))
+    def _create_analyzer(
+        self,
+        symbols: tuple[str, ...],
+        source_root: str | None,
+        path_map: tuple[tuple[str, str], ...],
+        cdb: CdbMode,
+    ) -> Analyzer:
+        analyzer = Analyzer(symbols, source_root=source_root, source_path_map=dict(path_map), cdb=cdb)
+        analyzer.finder.on_download = self._note_download
+        return analyzer
+
+    def _note_download(self, download: Download) -> None:
+        self.download = None if download.done else download
+
+
+def _identify(path: str) -> str:
+    with open_crash(path) as crash, closing(_native.Dump(crash.dump)) as dump:
+        return dump.dump_id
+
+
+def _stamps(registration: Registration, report: Report) -> dict[str, Stamp | None]:
+    sources = {frame.local_file for frame in report.stack_frames if frame.local_file}
+    return {path: stamp_of(path) for path in (registration.path, *registration.options.log_paths, *sources)}

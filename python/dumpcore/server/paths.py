@@ -1,6 +1,7 @@
 """Checks the paths that a call names."""
 
 import os
+import re
 from pathlib import Path
 from typing import Literal
 
@@ -9,6 +10,7 @@ from dumpcore.server.registry import Registry
 from dumpcore.sources.root import checked_root
 
 Kind = Literal["file", "folder", "file or folder"]
+_SERVER = re.compile(r"microsoft$|https?://|(srv|symsrv|cache)\*", re.IGNORECASE)
 _EXISTS = {"file": os.path.isfile, "folder": os.path.isdir, "file or folder": os.path.exists}
 
 
@@ -25,6 +27,14 @@ def existing(argument: str, path: str, code: str, kind: Kind) -> str:
 
 def given_root(source_root: str) -> Path:
     return checked_root(existing("source_root", source_root, "source_root_invalid", "folder"))
+
+
+def given_symbols(symbol_root: str | None) -> tuple[str, ...]:
+    if not symbol_root:
+        return ()
+    if not _SERVER.match(symbol_root):
+        existing("symbol_root", symbol_root.split(";")[0], "symbol_path_invalid", "file or folder")
+    return (symbol_root,)
 
 
 def find_root(registry: Registry, dump_id: str | None, source_root: str | None) -> Path | None:

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from dumpcore.analyzer import CdbMode
 from dumpcore.errors import RequestError
 from dumpcore.server.budget import clip
 from dumpcore.store import Store
@@ -25,6 +27,15 @@ class Options(BaseModel):
     log_paths: tuple[str, ...] = ()
     project_type: ProjectType | None = None
     dump_type_hint: str = "auto"
+    cdb: CdbMode = "auto"
+
+    def locations(self) -> tuple[str, ...]:
+        """Where symbols and binaries are sought. Unreal builds into the project's `Binaries` folder."""
+        folders = [self.binary_root] if self.binary_root else []
+        if self.project_type == "unreal_engine" and self.source_root:
+            root = Path(self.source_root)
+            folders += map(str, [*root.glob("Binaries"), *sorted(root.glob("Plugins/*/Binaries"))])
+        return (*self.symbols, *folders)
 
 
 @dataclass(frozen=True)
@@ -94,6 +105,7 @@ class Registry:
         return options.model_copy(
             update={
                 "symbols": options.symbols + defaults.symbols,
+                "cdb": defaults.cdb,
                 "source_root": options.source_root or defaults.source_root,
                 "source_path_map": (defaults.source_path_map if same_root else {}) | options.source_path_map,
             }

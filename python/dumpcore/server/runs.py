@@ -2,7 +2,6 @@
 
 import threading
 from dataclasses import asdict, dataclass
-from itertools import count
 from typing import Any
 
 import anyio
@@ -10,11 +9,11 @@ import anyio.to_thread
 from mcp.server.mcpserver import Context
 
 from dumpcore.server.budget import DEFAULT_BUDGET, Answer, clip, fit, fit_text, rest, size
+from dumpcore.server.progress import reporting
 from dumpcore.workspace import process
 from dumpcore.workspace.diagnostics import Diagnostic, Diagnostics
 from dumpcore.workspace.policy import Command
 
-_PROGRESS_SECONDS = 1
 _ERRORS_BUDGET = 2500
 # For an error's code and message, which stand around these fields when the run failed.
 _ENVELOPE = 500
@@ -99,22 +98,10 @@ class Runner:
                 invocation, timeout=timeout, folder=folder, keep=self._keep, cancel=cancel, on_line=on_line
             )
 
-        async def watch() -> None:
-            try:
-                for tick in count():
-                    await ctx.report_progress(
-                        tick * _PROGRESS_SECONDS, None, clip(latest.strip(), 200) or None
-                    )
-                    await anyio.sleep(_PROGRESS_SECONDS)
-            finally:
-                cancel.set()
-
-        async with anyio.create_task_group() as group:
-            group.start_soon(watch)
+        async with reporting(ctx, lambda: latest, on_end=cancel.set):
             # A limiter of its own, so that long builds never use up the threads that other tools run on.
             outcome = await anyio.to_thread.run_sync(work, limiter=anyio.CapacityLimiter(1))
             run = Run(command, timeout, outcome, diagnostics.errors)
             self.last.pop(command.text, None)
             self.last = dict([*self.last.items(), (command.text, run)][-self.KEPT_RUNS :])
-            group.cancel_scope.cancel()
         return run

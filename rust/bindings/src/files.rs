@@ -1,5 +1,6 @@
 //! Binaries, symbol files and the catalog that joins them to modules.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -107,6 +108,21 @@ impl Symbols {
     #[getter]
     fn coverage(&self) -> &'static str {
         coverage_name(self.0.coverage())
+    }
+
+    fn source_checksum(&self, py: Python<'_>, path: &str) -> PyResult<Option<(&'static str, Vec<u8>)>> {
+        detached(py, || Ok(self.0.source_checksum(path)?.map(|it| (it.algorithm, it.digest))))
+    }
+
+    fn source_origin(&self, py: Python<'_>, path: &str) -> PyResult<BTreeMap<&'static str, String>> {
+        let origin = detached(py, || self.0.source_origin(path))?.unwrap_or_default();
+        let fields = [
+            ("url", origin.url),
+            ("system", origin.system),
+            ("path", origin.path),
+            ("revision", origin.revision),
+        ];
+        Ok(fields.into_iter().filter_map(|(name, text)| Some((name, text?))).collect())
     }
 
     fn release(&self) {

@@ -3,6 +3,7 @@
 mod convert;
 mod dump;
 mod files;
+mod search;
 
 #[pyo3::pymodule]
 mod _native {
@@ -10,4 +11,6 @@ mod _native {
     use crate::dump::{Dump, code_name, fail_fast_name};
     #[pymodule_export]
     use crate::files::{Binary, Catalog, ModuleKey, Need, Symbols};
+    #[pymodule_export]
+    use crate::search::{list_files, search_files};
 }

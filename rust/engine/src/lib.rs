@@ -13,6 +13,7 @@ mod naming;
 pub mod process;
 pub mod registers;
 pub mod report;
+pub mod search;
 pub mod source;
 pub mod symbols;
 pub mod unwind;

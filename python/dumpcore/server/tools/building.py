@@ -97,8 +97,8 @@ def _register(server: Server, job: Job) -> None:
         consent.require_approved(approval)
         try:
             run = await runner.run(ctx, plan, timeout_seconds or job.timeout_seconds)
-        except* OSError as errors:
-            raise _not_started(job, command, errors.exceptions[0]) from errors
+        except OSError as error:
+            raise _not_started(job, command, error) from error
         observed = await server.blocking(lambda: observe_run(server.graph, experiment_id, job.tool, run))
         if run.status != "passed":
             raise WorkspaceError(job.failure, _what_went_wrong(run), run.summary() | observed)
@@ -120,7 +120,7 @@ def _last_run(runner: Runner, command: str) -> Run:
     raise RequestError("invalid_request", message, {"command": clip(command)})
 
 
-def _not_started(job: Job, command: str, error: BaseException) -> WorkspaceError:
+def _not_started(job: Job, command: str, error: OSError) -> WorkspaceError:
     details = {"command": command, "exception": type(error).__name__, "message": str(error)}
     message = f"The command could not start: {error}. Ask the user to install it or to set the server's PATH."
     return WorkspaceError(job.failure, message, details)
