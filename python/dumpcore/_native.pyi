@@ -3,6 +3,8 @@
 import os
 from typing import Literal, final
 
+from dumpcore.errors import DumpcoreError
+
 _Path = str | os.PathLike[str]
 
 @final
@@ -102,6 +104,29 @@ def search_files(
     root: _Path, selection: _Selection, text: str, legacy: bytes | None, ignore_case: bool, keep: int
 ) -> tuple[list[tuple[str, int, bytes]], int, int]:
     """The first `keep` lines that hold `text` or `legacy`, the number of all, and of unreadable files."""
+
+@final
+class Batches:
+    """Reads dumps' relevant threads, from any number of threads. With `traits`, rows describe the machine."""
+
+    def __new__(cls, traits: bool) -> Batches: ...
+    def read(
+        self, catalog: Catalog, sources: list[str | bytes]
+    ) -> tuple[list[Row | DumpcoreError | None], list[Need]]:
+        """One answer for each dump. For None, provide what is needed and read that dump again."""
+
+@final
+class Row:
+    """One dump of a batch: see `dumpcore.triage.entries`."""
+
+    def facts(self) -> tuple[int, int, str, str, str, str | None, str | None, str | None]:
+        """Keys for its stack and its traits; then dump id, head, addresses, build, time and machine."""
+    def stack(self) -> tuple[str, str | None, list[tuple[ModuleKey, bool, str | None]]]:
+        """Frames as JSON; the signature's detail; each module, whether it has a binary, and its coverage."""
+    def traits(self) -> str: ...
+
+def builds(sources: list[str | bytes]) -> list[str | None]:
+    """Each dump's build, where it can be read."""
 
 def code_name(code: int) -> str | None:
     """The name of an exception code, an NTSTATUS, an HRESULT or a Windows error."""

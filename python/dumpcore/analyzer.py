@@ -1,7 +1,7 @@
 """The library's front door."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Literal
 
@@ -9,7 +9,7 @@ from dumpcore import _native
 from dumpcore.dump import Dump
 from dumpcore.errors import DumpError
 from dumpcore.intake import Loaded, open_crash
-from dumpcore.report import Report
+from dumpcore.report import Report, TriageRow
 from dumpcore.symbols import SymbolFinder
 from dumpcore.triage.signature import signature
 
@@ -67,6 +67,12 @@ class Analyzer:
             if self.sources:
                 self.sources.attach(report)
             return Dump(native, report, scope, resources.pop_all())
+
+    def triage(self, paths: AnyPath | Iterable[AnyPath], *, jobs: int | None = None) -> Iterator[TriageRow]:
+        """One row for each dump under `paths`, in order, while `jobs` threads read ahead."""
+        from dumpcore.triage.rows import stream
+
+        return stream(self.finder, paths, jobs)
 
 
 def analyze(

@@ -1,5 +1,6 @@
 """The command line."""
 
+import os
 import sys
 
 from cyclopts import App, CycloptsError
@@ -10,17 +11,29 @@ from dumpcore.errors import DumpcoreError
 COMMANDS: dict[str, str] = {
     "analyze": "dumpcore.cli.analyze:analyze",
     "graph": "dumpcore.cli.graph:graph",
+    "saved-runs": "dumpcore.cli.triage:saved_runs",
     "serve": "dumpcore.cli.serve:serve",
+    "triage": "dumpcore.cli.triage:triage",
 }
 
 
 def main() -> None:
     """Run one command and exit: 0 done, 1 could not do the job, 2 wrong usage, 3 new buckets."""
-    app = App(name="dumpcore", help="Read Windows crash dumps and say why each crashed.")
+    about = (
+        "Read Windows crash dumps and say why each crashed. `dumpcore PATH...` is `dumpcore triage PATH...`."
+    )
+    app = App(name="dumpcore", help=about)
     for name, target in COMMANDS.items():
         app.command(target, name=name)
+    words = sys.argv[1:]
+    if words and words[0] not in (*COMMANDS, *app.help_flags, *app.version_flags):
+        words.insert(0, "triage")
     try:
-        app(exit_on_error=False)
+        app(words, exit_on_error=False)
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain again as it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
     except CycloptsError:
         sys.exit(2)
     except DumpcoreError as error:

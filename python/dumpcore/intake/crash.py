@@ -52,6 +52,11 @@ def is_url(path: str) -> bool:
     return "://" in path
 
 
+def absolute(path: str) -> str:
+    """A path or URL that means the same from any working folder."""
+    return path if is_url(path) else os.path.abspath(path)  # noqa: PTH100 - links stay as they are
+
+
 def is_gzip(name: str) -> bool:
     return name[-3:].lower() == ".gz"
 

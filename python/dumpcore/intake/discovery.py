@@ -30,7 +30,7 @@ def locate(path: str | os.PathLike[str]) -> Crash:
     path = os.fspath(path)
     file, member = _split(path)
     if member is None and (is_zip(path) or Path(path).is_dir()):
-        crashes = _under(path, _folder_if_it_has_modules)
+        crashes = iter(_under(path, _folder_if_it_has_modules))
         crash, second = next(crashes, None), next(crashes, None)
         if crash is None:
             raise DumpError("no_dumps", f"{path} holds no dump")

@@ -83,7 +83,8 @@ class Loader:
 
         # Opening an archive reads its whole index, which must not happen once for each member.
         with self._lock:
-            archive = self._archives[file] = self._archives.pop(file, None) or Archive(file)
+            archive = self._archives[file] = self._archives.get(file) or Archive(file)
+            self._archives.move_to_end(file)
             self._readers[file] = self._readers.get(file, 0) + 1
         try:
             yield archive

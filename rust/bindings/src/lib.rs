@@ -1,5 +1,6 @@
 //! The Python module `dumpcore._native`: declarations only. `_native.pyi` documents it.
 
+mod batch;
 mod convert;
 mod dump;
 mod files;
@@ -7,6 +8,8 @@ mod search;
 
 #[pyo3::pymodule]
 mod _native {
+    #[pymodule_export]
+    use crate::batch::{Batches, Row, builds};
     #[pymodule_export]
     use crate::dump::{Dump, code_name, fail_fast_name};
     #[pymodule_export]

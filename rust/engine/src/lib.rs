@@ -2,6 +2,7 @@
 
 pub mod address;
 pub mod analysis;
+pub mod batch;
 pub mod bytes;
 pub mod catalog;
 pub mod dump;

@@ -41,6 +41,12 @@ impl Dump {
         annotations
     }
 
+    /// What Crashpad calls the installation that sent the dump.
+    pub fn client_id(&self) -> Option<String> {
+        let id = MINIDUMP_CRASHPAD_INFO::parse(&self.stream(Stream::CrashpadInfoStream))?.client_id;
+        (id.data1 != 0 || id.data4 != [0; 8]).then(|| id.to_string())
+    }
+
     fn at(&self, location: MINIDUMP_LOCATION_DESCRIPTOR) -> Cow<'_, [u8]> {
         self.file().read_some(location.rva.into(), (location.data_size as usize).min(MAX_ENTRIES * 12))
     }

@@ -3,6 +3,7 @@
 use minidump_common::format::{
     MINIDUMP_MODULE, MINIDUMP_STREAM_TYPE as Stream, MINIDUMP_UNLOADED_MODULE, VS_FFI_SIGNATURE,
 };
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::streams::{Record, counted_list, sized_list};
 use super::{Dump, DumpFile};
@@ -83,6 +84,15 @@ impl ModuleList {
         let (base, size, index) =
             self.by_address[self.by_address.partition_point(|module| module.0 <= address) - 1];
         (address - base < size.into()).then_some(index as usize)
+    }
+
+    /// A hash of which builds are loaded, wherever and in whatever order. No name is read for it.
+    pub fn fingerprint(&self) -> u64 {
+        let builds = self.records.as_chunks::<RECORD_SIZE>().0.iter().map(|record| {
+            // The size, checksum and time stamp; then the file's version.
+            xxh3_64_with_seed(&record[8..20], u64_at(record, 32).unwrap_or(0))
+        });
+        builds.fold(0, u64::wrapping_add)
     }
 
     fn record(&self, index: usize) -> Option<MINIDUMP_MODULE> {

@@ -15,7 +15,8 @@ CREATE TABLE run_stacks (
     signature TEXT NOT NULL,
     head TEXT NOT NULL,
     frames TEXT NOT NULL,
-    modules TEXT NOT NULL
+    modules TEXT NOT NULL,
+    detail TEXT
 );
 CREATE INDEX run_stacks_by_run ON run_stacks (run);
 -- The distinct descriptions of machines.

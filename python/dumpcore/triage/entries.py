@@ -1,0 +1,128 @@
+"""The compact form of a row. What many dumps share is worked out once, in their `Stack`."""
+
+import functools
+import hashlib
+import json
+import re
+from json.encoder import encode_basestring_ascii as quote
+from typing import NamedTuple
+
+from dumpcore.errors import DumpcoreError
+from dumpcore.intake import Crash
+from dumpcore.report import TriageRow
+from dumpcore.triage.rules import Rules
+from dumpcore.triage.signature import explain, was_raised
+from dumpcore.triage.similarity import stack_names
+
+_ADDRESS = re.compile(r'(?<="address":")(0x[0-9A-Fa-f]+)')
+_JUDGED_FRAMES = 8
+_NO_DUMP = dict.fromkeys(["dump_id", "kind", "build", "captured_at", "exception"])
+
+
+class StackModule(NamedTuple):
+    """A module that a frame lands in, and which of its files were at hand."""
+
+    code_file: str
+    code_id: str
+    debug_file: str | None
+    debug_id: str | None
+    is_system: bool
+    has_binary: bool
+    coverage: str | None
+
+
+class Stack:
+    """One distinct stack, made from the `head` and the `frames` (both JSON) of the first dump that had it."""
+
+    def __init__(
+        self, head: str, frames: str, modules: tuple[StackModule, ...], detail: str | None, rules: Rules
+    ) -> None:
+        row = TriageRow.model_validate_json(f'{{"path":"","ok":true,{head},"stack_frames":{frames}}}')
+        kind, stack = row.kind or "", row.stack_frames
+        self.head = head
+        self.modules = modules
+        self.detail = detail
+        self.kind = kind
+        self.exception_code = row.exception.code if row.exception else None
+        self.signature = explain(kind, row.exception, stack, modules, detail, rules)
+        self.names = stack_names(stack, rules)
+        self.lacking = tuple(
+            module
+            for module in modules
+            if module.coverage != "full" and not module.is_system and rules.is_own_module(module.code_file)
+        )
+        guessed = sum(frame.trust == "scan" for frame in stack[:_JUDGED_FRAMES])
+        self.merit = (not self.signature.provisional, -len(self.lacking), -guessed)
+        system = {module.code_file for module in modules if module.is_system}
+        blamed = rules.first_to_blame(stack, raised=was_raised(kind, row.exception), system=system)
+        self.blamed = blamed.index if blamed else None
+        self.location = (blamed.module, blamed.function, blamed.file, blamed.line) if blamed else (None,) * 4
+        self.quoted_signature = quote(self.signature.text)
+        self._pieces = _ADDRESS.split(frames)
+
+    @functools.cached_property
+    def digest(self) -> bytes:
+        """Equal for equal stacks, in any process."""
+        content = json.dumps([self.signature.text, self.modules, self._pieces[::2]])
+        return hashlib.sha256(content.encode()).digest()[:16]
+
+    def frames(self, addresses: str | None = None) -> str:
+        """The frames as JSON, at the addresses that they had in another dump."""
+        pieces = self._pieces.copy()
+        if addresses:
+            pieces[1::2] = addresses.split()
+        return "".join(pieces)
+
+
+class Entry(NamedTuple):
+    """One input that was read.
+
+    `head` is the engine's other fields of the row, as the inside of a JSON object. `addresses` are those of
+    the frames, separated by spaces. `traits` are lines like `module: x.dll`, which describe the machine.
+    """
+
+    crash: Crash
+    stack: Stack
+    dump_id: str
+    head: str
+    addresses: str
+    build: str | None
+    captured_at: str | None
+    machine: str | None
+    traits: str
+
+    def json(self) -> str:
+        """Its `TriageRow`, as a line."""
+        stack = self.stack
+        return (
+            f'{{"path":{quote(shown(self.crash.path))},"ok":true,"error":null,{self.head},'
+            f'"signature":{stack.quoted_signature},"stack_frames":{stack.frames(self.addresses)},'
+            '"bucket_status":null}\n'
+        )
+
+
+class Failure(NamedTuple):
+    """One input that could not be read."""
+
+    crash: Crash
+    code: str
+    message: str
+
+    @classmethod
+    def of(cls, crash: Crash, error: DumpcoreError) -> "Failure":
+        return cls(crash, error.code, shown(error.message))
+
+    def json(self) -> str:
+        """Its `TriageRow`, as a line."""
+        error = {"code": self.code, "message": self.message}
+        row = {"path": shown(self.crash.path), "ok": False, "error": error, **_NO_DUMP}
+        rest: dict[str, object] = {"signature": None, "stack_frames": [], "bucket_status": None}
+        return json.dumps(row | rest, separators=(",", ":")) + "\n"
+
+
+Outcome = Entry | Failure
+
+
+def shown(path: str) -> str:
+    """A path as valid Unicode, which a file's name need not be."""
+    return path if path.isascii() else path.encode(errors="backslashreplace").decode()

@@ -1,0 +1,164 @@
+"""Reads batches of crashes through the engine."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections import defaultdict, deque
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing
+
+from dumpcore import _native
+from dumpcore.errors import DumpcoreError
+from dumpcore.intake import Crash, Loader
+from dumpcore.intake.crash import is_url
+from dumpcore.symbols import Scope, SymbolFinder
+from dumpcore.triage.entries import Entry, Failure, Outcome, Stack, StackModule
+from dumpcore.triage.rules import Rules
+
+_LARGEST_BATCH = 256
+# A packed or remote dump is held in memory or in a scratch file until its batch ends.
+_PACKED_WEIGHT = 16
+_PARALLEL_DOWNLOADS = 16
+# Distinct stacks and traits are remembered up to this many characters, then forgotten all at once.
+_CACHE = 16 << 20
+
+
+def weight(crash: Crash) -> int:
+    """How much of a batch a crash takes up."""
+    return 1 if crash.is_plain else _PACKED_WEIGHT
+
+
+def batches(crashes: Iterable[Crash]) -> Iterator[list[Crash]]:
+    """The crashes in order. The first batches are small, so that a few slow dumps spread over the cores."""
+    batch: list[Crash] = []
+    count = filled = 0
+    for crash in crashes:
+        batch.append(crash)
+        filled += weight(crash)
+        if filled >= _LARGEST_BATCH or filled > count * count:
+            yield batch
+            batch, filled, count = [], 0, count + 1
+    if batch:
+        yield batch
+
+
+class Reader:
+    """Turns crashes into outcomes, from any number of threads. With `traits`, it describes each machine."""
+
+    def __init__(self, finder: SymbolFinder, rules: Rules, *, traits: bool) -> None:
+        self._finder = finder
+        self._rules = rules
+        self._engine = _native.Batches(traits)
+        self._loader = Loader()
+        self._scope = functools.lru_cache(32)(self._fresh_scope)
+        self._stacks: dict[int, Stack] = {}
+        self._traits: dict[int, str] = {}
+        self._cached = 0
+
+    def close(self) -> None:
+        self._loader.close()
+
+    def read_all(self, work: Iterable[Sequence[Crash]], jobs: int | None) -> Generator[list[Outcome]]:
+        """Each batch's outcomes, in order, while `jobs` threads read ahead."""
+        jobs = jobs or _usable_cores()
+        pending: deque[Future[list[Outcome]]] = deque()
+        with closing(self), ThreadPoolExecutor(jobs, "dumpcore-triage") as pool:
+            try:
+                for batch in work:
+                    pending.append(pool.submit(self.read, batch))
+                    if len(pending) > 3 * jobs:
+                        yield pending.popleft().result()
+                while pending:
+                    yield pending.popleft().result()
+            finally:
+                pool.shutdown(cancel_futures=True)
+
+    def read(self, batch: Sequence[Crash]) -> list[Outcome]:
+        """One outcome for each crash, in order."""
+        outcomes: dict[int, Outcome] = {}
+        with ExitStack() as scratch:
+            by_folder: defaultdict[str | None, dict[int, str | bytes]] = defaultdict(dict)
+            for index, source in enumerate(self._load(batch, scratch)):
+                if isinstance(source, DumpcoreError):
+                    outcomes[index] = Failure.of(batch[index], source)
+                else:
+                    by_folder[batch[index].folder][index] = source
+            for folder, sources in by_folder.items():
+                for index, row in self._walk(self._scope(folder), sources):
+                    if isinstance(row, DumpcoreError):
+                        outcomes[index] = Failure.of(batch[index], row)
+                    else:
+                        facts = row.facts()
+                        stack = self._stacks.get(facts[0]) or self._new_stack(facts[0], facts[3], row)
+                        if (traits := self._traits.get(facts[1])) is None:
+                            traits = self._new_traits(facts[1], row)
+                        outcomes[index] = Entry(batch[index], stack, *facts[2:], traits)
+        return [outcomes[index] for index in range(len(batch))]
+
+    def builds(self, batch: Sequence[Crash]) -> list[str | None]:
+        """Each crash's build, where it can be read. No stack is walked."""
+        with ExitStack() as scratch:
+            sources = self._load(batch, scratch)
+            return _native.builds([b"" if isinstance(each, DumpcoreError) else each for each in sources])
+
+    def _load(self, batch: Sequence[Crash], scratch: ExitStack) -> list[str | bytes | DumpcoreError]:
+        """Each crash as the engine takes it, or the reason why it cannot be had."""
+
+        def load(crash: Crash) -> str | bytes | DumpcoreError:
+            try:
+                return self._loader.load(crash, scratch).dump
+            except DumpcoreError as error:
+                return error
+
+        if batch and is_url(batch[0].file):
+            with ThreadPoolExecutor(_PARALLEL_DOWNLOADS) as pool:
+                return list(pool.map(load, batch))
+        return [crash.file if crash.is_plain else load(crash) for crash in batch]
+
+    def _walk(
+        self, scope: Scope, sources: dict[int, str | bytes]
+    ) -> Iterator[tuple[int, _native.Row | DumpcoreError]]:
+        scope.trim()
+        try:
+            while sources:
+                rows, needs = self._engine.read(scope.catalog, list(sources.values()))
+                waiting = {}
+                for index, row in zip(sources, rows, strict=True):
+                    if row is None:
+                        waiting[index] = sources[index]
+                    else:
+                        yield index, row
+                if sources := waiting:
+                    scope.provide(needs)
+        finally:
+            scope.catalog.release()
+
+    def _fresh_scope(self, folder: str | None) -> Scope:
+        scope = self._finder.scope(folder)
+        scope.refresh()
+        return scope
+
+    def _new_stack(self, key: int, head: str, row: _native.Row) -> Stack:
+        frames, detail, used = row.stack()
+        modules = tuple(
+            StackModule(it.code_file, it.code_id, it.debug_file, it.debug_id, it.is_system, binary, coverage)
+            for it, binary, coverage in used
+        )
+        self._make_room(len(frames) + len(head))
+        return self._stacks.setdefault(key, Stack(head, frames, modules, detail, self._rules))
+
+    def _new_traits(self, key: int, row: _native.Row) -> str:
+        traits = row.traits()
+        self._make_room(len(traits))
+        return self._traits.setdefault(key, traits)
+
+    def _make_room(self, size: int) -> None:
+        self._cached += size
+        if self._cached > _CACHE:
+            self._stacks, self._traits, self._cached = {}, {}, size
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,24 @@
+"""A triage as a stream of rows."""
+
+import os
+from collections.abc import Iterable, Iterator
+
+from dumpcore.errors import RequestError
+from dumpcore.intake import discover
+from dumpcore.report import TriageRow
+from dumpcore.symbols import SymbolFinder
+from dumpcore.triage.reading import Reader, batches
+from dumpcore.triage.rules import active_rules
+
+_Path = str | os.PathLike[str]
+
+
+def stream(
+    finder: SymbolFinder, paths: _Path | Iterable[_Path], jobs: int | None = None
+) -> Iterator[TriageRow]:
+    """One row for each input under `paths`, in order, while `jobs` threads read ahead."""
+    if jobs is not None and jobs < 1:
+        raise RequestError("invalid_request", f"jobs must be at least 1, not {jobs}")
+    crashes = discover([paths] if isinstance(paths, str | os.PathLike) else paths)
+    outcomes = Reader(finder, active_rules(), traits=False).read_all(batches(crashes), jobs)
+    return (TriageRow.model_validate_json(outcome.json()) for batch in outcomes for outcome in batch)

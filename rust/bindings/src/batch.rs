@@ -1,0 +1,82 @@
+//! Reading many dumps in one call.
+
+use std::collections::HashSet;
+
+use dumpcore_engine::batch::{self, Reading};
+use dumpcore_engine::error::guarded;
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+
+use crate::convert::{Input, raise};
+use crate::files::{Catalog, ModuleKey, Need, coverage_name};
+
+#[pyclass(module = "dumpcore._native", frozen)]
+pub struct Batches(batch::Reader);
+
+#[pymethods]
+impl Batches {
+    #[new]
+    fn new(traits: bool) -> Self {
+        Self(batch::Reader::new(traits))
+    }
+
+    fn read(
+        &self,
+        py: Python<'_>,
+        catalog: &Catalog,
+        sources: Vec<Input>,
+    ) -> PyResult<(Vec<Py<PyAny>>, Vec<Need>)> {
+        let read = |source: Input| guarded(|| self.0.read(source.open()?, &catalog.0));
+        let readings: Vec<_> = py.detach(|| sources.into_iter().map(read).collect());
+        let mut needs = HashSet::new();
+        let rows = readings.into_iter().map(|reading| match reading {
+            Ok(Reading::Row(row)) => Row(row).into_py_any(py),
+            Ok(Reading::Needs(more)) => {
+                needs.extend(more);
+                Ok(py.None())
+            }
+            Err(error) => Ok(raise(error).into_value(py).into_any()),
+        });
+        Ok((rows.collect::<PyResult<_>>()?, needs.into_iter().map(Need::from).collect()))
+    }
+}
+
+#[pyclass(module = "dumpcore._native", frozen)]
+pub struct Row(batch::Row);
+
+type Facts<'a> = (u64, u64, &'a str, &'a str, &'a str, Option<&'a str>, Option<&'a str>, Option<&'a str>);
+type StackModule = (ModuleKey, bool, Option<&'static str>);
+
+#[pymethods]
+impl Row {
+    fn facts(&self) -> Facts<'_> {
+        let row = &self.0;
+        (
+            row.stack.key,
+            row.traits.as_ref().map_or(0, |traits| traits.key),
+            &row.dump_id,
+            &row.head,
+            &row.addresses,
+            row.build.as_deref(),
+            row.captured_at.as_deref(),
+            row.machine.as_deref(),
+        )
+    }
+
+    fn stack(&self) -> (&str, Option<&str>, Vec<StackModule>) {
+        let stack = &self.0.stack.value;
+        let modules = (stack.modules.iter())
+            .map(|it| (ModuleKey(it.key.clone()), it.has_binary, it.coverage.map(coverage_name)));
+        (&stack.frames, stack.detail.as_deref(), modules.collect())
+    }
+
+    fn traits(&self) -> &str {
+        self.0.traits.as_ref().map_or("", |traits| &traits.value)
+    }
+}
+
+#[pyfunction]
+pub fn builds(py: Python<'_>, sources: Vec<Input>) -> Vec<Option<String>> {
+    let build = |source: Input| Some(guarded(|| batch::build(source.open()?)).ok()??.to_string());
+    py.detach(|| sources.into_iter().map(build).collect())
+}
