@@ -128,6 +128,28 @@ class Row:
 def builds(sources: list[str | bytes]) -> list[str | None]:
     """Each dump's build, where it can be read."""
 
+_Place = tuple[int, int, int, int]
+
+@final
+class Inspector:
+    """Questions about the last walk's frames, each named by an `inspection.frames.Place`."""
+
+    def __new__(cls, dump: Dump, catalog: Catalog) -> Inspector: ...
+    def needs(self) -> list[Need]:
+        """The modules that the answers led to. Provide them and ask a new inspector, until there are none."""
+    def variables_json(self, frame: _Place, depth: int) -> bytes: ...
+    def evaluate_json(self, frame: _Place | None, expression: str, depth: int) -> bytes: ...
+    def operands_json(self, frame: _Place) -> bytes: ...
+    def running(self, frame: _Place) -> int | None:
+        """An address within the instruction that the frame is running: a caller's call."""
+    def name_address(self, address: int) -> str | None: ...
+    def source_position(self, address: int) -> tuple[str, str | None, int | None] | None:
+        """The function, file and line of the innermost call at an instruction."""
+    def instruction_starts(self, address: int, count: int) -> list[int]:
+        """The start of the instruction that holds `address`, after those of up to `count` before it."""
+    def read_code(self, address: int, size: int) -> bytes:
+        """The captured bytes, and between them a binary's read-only ones."""
+
 def code_name(code: int) -> str | None:
     """The name of an exception code, an NTSTATUS, an HRESULT or a Windows error."""
 

@@ -4,6 +4,7 @@ mod batch;
 mod convert;
 mod dump;
 mod files;
+mod inspector;
 mod search;
 
 #[pyo3::pymodule]
@@ -14,6 +15,8 @@ mod _native {
     use crate::dump::{Dump, code_name, fail_fast_name};
     #[pymodule_export]
     use crate::files::{Binary, Catalog, ModuleKey, Need, Symbols};
+    #[pymodule_export]
+    use crate::inspector::Inspector;
     #[pymodule_export]
     use crate::search::{list_files, search_files};
 }

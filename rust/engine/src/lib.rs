@@ -18,5 +18,6 @@ pub mod search;
 pub mod source;
 pub mod symbols;
 pub mod unwind;
+pub mod values;
 
 pub use error::{Error, Result};

@@ -87,9 +87,13 @@ impl Memory {
 
     /// The region that holds `address`.
     pub fn region(&self, address: u64) -> Option<Region> {
+        self.next_region(address).filter(|region| region.start <= address)
+    }
+
+    /// The region that holds `address`, or else the first one after it.
+    pub fn next_region(&self, address: u64) -> Option<Region> {
         let regions = &self.index().regions;
-        let region = regions.get(regions.partition_point(|region| region.end() <= address))?;
-        (region.start <= address).then_some(*region)
+        regions.get(regions.partition_point(|region| region.end() <= address)).copied()
     }
 
     /// Whether the file ends before some memory that it lists.

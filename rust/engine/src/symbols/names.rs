@@ -27,6 +27,23 @@ fn demangle(name: &str) -> Option<String> {
     (name.len() <= LONGEST_DECORATED_NAME).then(|| msvc_demangler::demangle(name, flags).ok())?
 }
 
+/// The class whose table of virtual functions has this public name, in Microsoft's or the Itanium ABI.
+pub fn vtable_class(name: &str) -> Option<String> {
+    let Some(nested) = name.trim_start_matches('_').strip_prefix("ZTV") else {
+        let demangled = demangle(name).filter(|_| name.starts_with("??_7"))?;
+        return Some(demangled.split_once("::`vftable'")?.0.to_owned());
+    };
+    let mut rest = nested.strip_prefix('N').and_then(|it| it.strip_suffix('E')).unwrap_or(nested);
+    let mut parts = Vec::new();
+    while !rest.is_empty() {
+        let (len, text) = rest.split_at(rest.find(|letter: char| !letter.is_ascii_digit())?);
+        let part;
+        (part, rest) = text.split_at_checked(len.parse().ok()?)?;
+        parts.push(if part == "_GLOBAL__N_1" { "`anonymous namespace'" } else { part });
+    }
+    Some(parts.join("::"))
+}
+
 /// The bytes of stack arguments that an x86 C name declares: `_stdcall@8`, `@fastcall@12`.
 pub fn declared_parameter_size(name: &str) -> Option<u32> {
     let (_, size) = argument_suffix(name)?;

@@ -36,7 +36,7 @@ impl Pdb {
                 parameter_size,
                 saved_registers_size: sizes >> 16,
                 locals_size,
-                rule: FrameRule::Program(self.string(program)?.into()),
+                rule: FrameRule::Program(self.string(program)?.trim_end().into()),
             }));
         }
         let Some(at) = covering(&tables.fpo, FPO_SIZE, original)? else { return Ok(None) };

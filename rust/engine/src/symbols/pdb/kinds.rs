@@ -18,6 +18,7 @@ pub const S_GTHREAD32: u16 = 0x1113;
 pub const S_SEPCODE: u16 = 0x1132;
 pub const S_COMPILE3: u16 = 0x113C;
 pub const S_LOCAL: u16 = 0x113E;
+pub const S_DEFRANGE: u16 = 0x113F;
 pub const S_DEFRANGE_REGISTER: u16 = 0x1141;
 pub const S_DEFRANGE_FRAMEPOINTER_REL: u16 = 0x1142;
 pub const S_DEFRANGE_SUBFIELD_REGISTER: u16 = 0x1143;

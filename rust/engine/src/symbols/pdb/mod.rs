@@ -1,6 +1,7 @@
 //! A PDB, read where it lies. Opening reads its headers; each table is found when first needed.
 
 pub mod cursor;
+pub mod data;
 mod dbi;
 mod frames;
 mod globals;

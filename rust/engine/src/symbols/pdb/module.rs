@@ -39,8 +39,8 @@ pub struct Module {
     blocks: Vec<Block>,
     /// Each separated block's function and record offset, sorted.
     separated: Vec<(Place, u32)>,
-    /// Variables that are private to the object file: their records' offsets.
-    pub statics: Vec<u32>,
+    /// Variables that are private to the object file: their records.
+    pub(super) statics: Vec<u8>,
     pub lines: LineTables,
     /// Where each inlined function's source starts, by its id.
     pub inlinees: FxHashMap<u32, Line>,
@@ -82,7 +82,7 @@ impl Module {
             } else if record.kind == S_COMPILE3 {
                 self.clang = record.body.skip(22).is_some_and(|rest| !rest.name().starts_with("Microsoft"));
             } else if matches!(record.kind, S_LDATA32 | S_LTHREAD32) {
-                self.statics.push(at as u32);
+                self.statics.extend(&bytes[at..next]);
             }
             at = next;
         }

@@ -57,6 +57,10 @@ impl Scope {
         Record::at(&self.bytes, 0)
     }
 
+    pub fn records(&self) -> impl Iterator<Item = Record<'_>> {
+        Record::all(&self.bytes, 0).map(|(_, record)| record)
+    }
+
     fn end_of(&self, mut record: Record) -> usize {
         let end = record.body.skip(4).and_then(Cursor::u32).unwrap_or(0);
         record.next.max(end.saturating_sub(self.base) as usize)

@@ -1,0 +1,1 @@
+"""What a debugger shows of one frame: variables, expressions and instructions."""

@@ -1,0 +1,270 @@
+//! Follows a register or a stack slot back through the instructions until the PDB has a name for it.
+//!
+//! Every path to an instruction must give the same answer, or there is none.
+
+use std::cell::Cell;
+
+use iced_x86::{
+    FlowControl, Instruction, InstructionInfoFactory, Mnemonic, OpAccess, OpKind, Register as Iced,
+};
+use rustc_hash::FxHashSet;
+
+use super::listing::Listing;
+use super::term::{Field, Term};
+use crate::registers::Arch;
+use crate::values::frame::Frame;
+
+/// Instructions visited for one question, over all paths.
+const BUDGET: u32 = 2000;
+const DEEPEST: u32 = 24;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Holder {
+    Register(usize),
+    Slot(u64),
+}
+
+pub struct Tracer<'f, 'a> {
+    pub frame: &'f Frame<'a>,
+    pub listing: Listing,
+    budget: Cell<u32>,
+    depth: Cell<u32>,
+}
+
+/// What an instruction did to a holder.
+enum Effect<'a> {
+    Nothing,
+    Set(Option<Term<'a>>),
+}
+
+/// A general register's number.
+pub fn number(register: Iced) -> Option<usize> {
+    register.is_gpr().then(|| register.full_register().number())
+}
+
+pub fn writes(access: OpAccess) -> bool {
+    matches!(access, OpAccess::Write | OpAccess::CondWrite | OpAccess::ReadWrite | OpAccess::ReadCondWrite)
+}
+
+pub fn is_call(instruction: &Instruction) -> bool {
+    matches!(instruction.flow_control(), FlowControl::Call | FlowControl::IndirectCall)
+}
+
+impl<'f, 'a> Tracer<'f, 'a> {
+    pub fn new(frame: &'f Frame<'a>) -> Option<Self> {
+        let listing = Listing::read(frame).filter(|_| frame.program.arch != Arch::Arm64)?;
+        Some(Self { frame, listing, budget: Cell::new(0), depth: Cell::new(0) })
+    }
+
+    pub fn instruction(&self, index: usize) -> &Instruction {
+        &self.listing.instructions[index]
+    }
+
+    /// What `holder` holds just before instruction `index`.
+    pub fn held(&self, holder: Holder, index: usize) -> Option<Term<'a>> {
+        self.named(holder, index).or_else(|| self.origin(holder, index, true))
+    }
+
+    /// Where that came from. With `names`, a variable that held it on the way is an answer.
+    pub fn origin(&self, holder: Holder, index: usize, names: bool) -> Option<Term<'a>> {
+        let depth = self.depth.get();
+        if depth == 0 {
+            self.budget.set(BUDGET);
+        }
+        self.depth.set(depth + 1);
+        let term = (depth < DEEPEST).then(|| self.search(holder, index, names)).flatten();
+        self.depth.set(depth);
+        term
+    }
+
+    fn search(&self, holder: Holder, index: usize, names: bool) -> Option<Term<'a>> {
+        let (mut pending, mut seen) = (vec![index], FxHashSet::default());
+        let mut agreed: Option<Term> = None;
+        while let Some(after) = pending.pop() {
+            let mut predecessors = self.listing.predecessors(after).peekable();
+            predecessors.peek()?;
+            for before in predecessors.filter(|&before| seen.insert(before)) {
+                self.budget.set(self.budget.get().checked_sub(1)?);
+                let term = match self.effect(holder, before) {
+                    Effect::Set(term) => term?,
+                    Effect::Nothing => {
+                        let Some(term) = names.then(|| self.named(holder, before)).flatten() else {
+                            pending.push(before);
+                            continue;
+                        };
+                        term
+                    }
+                };
+                if !agreed.get_or_insert(term.clone()).same(&term) {
+                    return None;
+                }
+            }
+        }
+        agreed
+    }
+
+    fn effect(&self, holder: Holder, index: usize) -> Effect<'a> {
+        let instruction = self.instruction(index);
+        let mut factory = InstructionInfoFactory::new();
+        let info = factory.info(instruction);
+        match holder {
+            Holder::Register(0) if is_call(instruction) => Effect::Set(self.result(index)),
+            Holder::Register(register) if is_call(instruction) => {
+                let mut kept = crate::registers::Registers::at(self.frame.program.arch, 0);
+                kept.set(register, Some(0));
+                kept.forget_volatile();
+                kept.get(register).map_or(Effect::Set(None), |_| Effect::Nothing)
+            }
+            Holder::Register(register) => {
+                let mut used = info.used_registers().iter();
+                if !used.any(|it| number(it.register()) == Some(register) && writes(it.access())) {
+                    return Effect::Nothing;
+                }
+                let is_first = number(instruction.op0_register()) == Some(register);
+                Effect::Set(if is_first {
+                    self.assigned(register, index)
+                } else {
+                    self.implied(register, index)
+                })
+            }
+            Holder::Slot(slot) if instruction.mnemonic() == Mnemonic::Push => {
+                let top = self.stack_pointer(index).map(|sp| sp.wrapping_sub(self.frame.program.word()));
+                if top == Some(slot) { Effect::Set(self.operand(index, 0)) } else { Effect::Nothing }
+            }
+            Holder::Slot(slot) => {
+                let is_store = instruction.op0_kind() == OpKind::Memory && writes(info.op0_access());
+                let past = self.slot(index).filter(|_| is_store).and_then(|start| slot.checked_sub(start));
+                match past.filter(|&past| past < instruction.memory_size().size() as u64) {
+                    Some(0) if instruction.mnemonic() == Mnemonic::Mov => Effect::Set(self.operand(index, 1)),
+                    Some(_) => Effect::Set(None),
+                    None => Effect::Nothing,
+                }
+            }
+        }
+    }
+
+    /// The new value of an instruction's first operand.
+    fn assigned(&self, register: usize, index: usize) -> Option<Term<'a>> {
+        use Mnemonic::*;
+        let instruction = self.instruction(index);
+        let old = || self.held(Holder::Register(register), index).filter(Term::is_pointer);
+        let constant = instruction.try_immediate(1).ok().map(|it| self.signed(it));
+        match (instruction.mnemonic(), constant) {
+            (Mov | Movzx | Movsx | Movsxd, _) => self.operand(index, 1),
+            (Lea, _) => self.pointed(index),
+            (Add, Some(constant)) => Some(old()?.plus(constant, false)),
+            (Sub, Some(constant)) => Some(old()?.plus(constant.wrapping_neg(), false)),
+            (Add, None) => {
+                Some(old().or_else(|| self.operand(index, 1).filter(Term::is_pointer))?.plus(0, true))
+            }
+            _ => None,
+        }
+    }
+
+    fn implied(&self, register: usize, index: usize) -> Option<Term<'a>> {
+        let widens = matches!(self.instruction(index).mnemonic(), Mnemonic::Cdqe | Mnemonic::Cwde);
+        widens.then(|| self.held(Holder::Register(register), index))?
+    }
+
+    pub fn signed(&self, bits: u64) -> i64 {
+        if self.frame.program.arch == Arch::X86 { (bits as i32).into() } else { bits as i64 }
+    }
+
+    /// The value of an instruction's operand.
+    pub fn operand(&self, index: usize, operand: u32) -> Option<Term<'a>> {
+        let instruction = self.instruction(index);
+        match instruction.op_kind(operand) {
+            OpKind::Register => self.held(Holder::Register(number(instruction.op_register(operand))?), index),
+            OpKind::Memory => match self.slot(index) {
+                Some(slot) if instruction.memory_index() == Iced::None => {
+                    self.held(Holder::Slot(slot), index)
+                }
+                _ => self.field(index).map(|field| field.term),
+            },
+            _ => None,
+        }
+    }
+
+    /// What an instruction's memory operand reads or writes.
+    pub fn field(&self, index: usize) -> Option<Field<'a>> {
+        self.pointed(index)?.load(self.instruction(index).memory_size().size() as u64)
+    }
+
+    /// The register of a memory operand that holds the pointer; the other one holds an index.
+    pub fn pointer_register(&self, index: usize) -> Iced {
+        let instruction = self.instruction(index);
+        let (base, other) = (instruction.memory_base(), instruction.memory_index());
+        let is_pointer = |register| {
+            number(register)
+                .and_then(|it| self.held(Holder::Register(it), index))
+                .is_some_and(|it| it.is_pointer())
+        };
+        let swapped = other != Iced::None
+            && instruction.memory_index_scale() == 1
+            && !is_pointer(base)
+            && is_pointer(other);
+        if swapped { other } else { base }
+    }
+
+    /// The address of an instruction's memory operand.
+    fn pointed(&self, index: usize) -> Option<Term<'a>> {
+        let instruction = self.instruction(index);
+        let indexed = instruction.memory_index() != Iced::None;
+        if matches!(instruction.memory_segment(), Iced::FS | Iced::GS) {
+            return None;
+        }
+        let term = match (self.slot(index), number(self.pointer_register(index))) {
+            (Some(slot), _) => self.variable_at(slot, index)?,
+            (None, Some(base)) => {
+                let pointer = self.held(Holder::Register(base), index).filter(Term::is_pointer)?;
+                pointer.plus(self.signed(instruction.memory_displacement64()), false)
+            }
+            (None, None) => self.global_at(self.absolute(instruction), index)?,
+        };
+        Some(term.plus(0, indexed))
+    }
+
+    /// The address in a memory operand with no base. x86 code in a binary is not relocated.
+    pub fn absolute(&self, instruction: &Instruction) -> u64 {
+        let address = instruction.memory_displacement64();
+        if instruction.is_ip_rel_memory_operand() {
+            address
+        } else {
+            self.frame.program.relocate(address, instruction.ip())
+        }
+    }
+
+    /// The address of a memory operand in this frame, less any index.
+    pub fn slot(&self, index: usize) -> Option<u64> {
+        let (instruction, arch) = (self.instruction(index), self.frame.program.arch);
+        let base = match number(instruction.memory_base())? {
+            base if base == arch.sp() => self.stack_pointer(index)?,
+            base if self.frame.is_frame_register(base) => self.frame.stop.registers.get(base)?,
+            _ => return None,
+        };
+        Some(base.wrapping_add_signed(self.signed(instruction.memory_displacement64())))
+    }
+
+    /// On x64 it stands still between prolog and epilog. On x86 it is known back to the last call or jump.
+    pub fn stack_pointer(&self, index: usize) -> Option<u64> {
+        let arch = self.frame.program.arch;
+        let mut sp = self.frame.stop.registers.sp();
+        if arch == Arch::X64 {
+            return Some(sp);
+        }
+        for instruction in self.listing.instructions.get(index..self.listing.current)? {
+            let constant = instruction.try_immediate(1).ok().map(|it| self.signed(it));
+            let is_explicit = number(instruction.op0_register()) == Some(arch.sp());
+            let change = match (instruction.mnemonic(), instruction.flow_control()) {
+                (Mnemonic::Add, _) if is_explicit => constant?,
+                (Mnemonic::Sub, _) if is_explicit => -constant?,
+                (_, FlowControl::Next | FlowControl::ConditionalBranch) if !is_explicit => {
+                    instruction.stack_pointer_increment().into()
+                }
+                _ => return None,
+            };
+            sp = sp.wrapping_add_signed(-change);
+        }
+        Some(sp)
+    }
+}
