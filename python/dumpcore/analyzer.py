@@ -45,9 +45,14 @@ class Analyzer:
 
             self.sources = tree.SourceTree(source_root, source_path_map)
 
-    def analyze(self, source: DumpSource) -> Report:
-        """The report on every thread of a dump, given as a path or as bytes."""
+    def analyze(self, source: DumpSource, *, variables: bool = False) -> Report:
+        """The report on every thread of a dump, given as a path or as bytes.
+
+        With `variables`, each frame has its arguments and locals.
+        """
         with self.open(source) as dump:
+            if variables:
+                dump.add_variables()
             return dump.report
 
     def open(self, source: DumpSource) -> Dump:
@@ -82,10 +87,11 @@ def analyze(
     source_root: AnyPath | None = None,
     source_path_map: Mapping[str, str] | None = None,
     cdb: CdbMode = "auto",
+    variables: bool = False,
 ) -> Report:
     """The report on one dump. For many, an `Analyzer` is faster."""
     analyzer = Analyzer(symbols, source_root=source_root, source_path_map=source_path_map, cdb=cdb)
-    return analyzer.analyze(source)
+    return analyzer.analyze(source, variables=variables)
 
 
 def _open(source: DumpSource, resources: ExitStack) -> tuple[Loaded, _native.Dump]:

@@ -11,7 +11,13 @@ Flag = Annotated[bool, Parameter(negative=())]
 
 
 def analyze(
-    path: str, /, *, json: Flag = False, all_threads: Flag = False, common: Common | None = None
+    path: str,
+    /,
+    *,
+    variables: Flag = False,
+    json: Flag = False,
+    all_threads: Flag = False,
+    common: Common | None = None,
 ) -> None:
     """Say why one program crashed.
 
@@ -19,12 +25,16 @@ def analyze(
     ----------
     path
         A dump, or a folder or archive that holds one crash.
+    variables
+        Add each frame's arguments and locals.
     json
         Print the whole report as JSON.
     all_threads
         Show the other threads' stacks too.
     """
     with (common or Common()).analyzer().open(path) as dump:
+        if variables:
+            dump.add_variables()
         if json:
             sys.stdout.buffer.write(dump.report.model_dump_json().encode() + b"\n")
         else:

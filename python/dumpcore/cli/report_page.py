@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from dumpcore.dump import Dump
+from dumpcore.inspection.text import outline
 from dumpcore.report import Frame, Report, Thread
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -91,6 +92,7 @@ def _stack(threads: list[Thread]) -> Iterator[Text]:
             cycle = f", in a cycle of {fold.cycle_length}" if fold.cycle_length else ""
             yield _line((f"     ... {fold.omitted:,} more frames{cycle}", "yellow"))
         yield _frame(frame)
+        yield from _variables(frame)
     if end := _ENDS.get(thread.walk_end):
         yield _line((f"     {end}", "dim"))
 
@@ -105,6 +107,12 @@ def _frame(frame: Frame) -> Text:
         f"  {frame.local_file or frame.file}:{frame.line}" if frame.file else "",
         (f"  [{marks}]" if marks else "", "dim"),
     )
+
+
+def _variables(frame: Frame) -> Iterator[Text]:
+    for variable in frame.variables or ():
+        for depth, name, value, kind in outline(variable):
+            yield _line(f"{'  ' * (depth + 4)}{name}", f" = {value}" if value else "", (f"  {kind}", "dim"))
 
 
 def _notes(report: Report, all_threads: bool) -> Iterator[Text]:

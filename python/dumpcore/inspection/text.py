@@ -1,0 +1,31 @@
+"""Variables as lines of text."""
+
+from collections.abc import Iterator
+
+from dumpcore.report import Variable
+
+_ABSENT = {"optimized_out": "<optimised out>", "not_in_dump": "<not in the dump>"}
+_LONGEST_TYPE = 60
+_WIDEST_INLINE = 72
+
+
+def outline(variable: Variable, indent: int = 0) -> Iterator[tuple[int, str, str, str]]:
+    """The depth, name, value and type of each line. Children that are short stay on their parent's line."""
+    brief = _inline(variable)
+    is_short = len(brief) <= _WIDEST_INLINE or not variable.children
+    kind = (
+        variable.type if len(variable.type) <= _LONGEST_TYPE else f"{variable.type[: _LONGEST_TYPE - 3]}..."
+    )
+    yield indent, variable.name, brief if is_short else variable.value or "", kind
+    for child in () if is_short else variable.children or ():
+        yield from outline(child, indent + 1)
+
+
+def _inline(variable: Variable) -> str:
+    own = _ABSENT.get(variable.state, variable.value)
+    if not (children := variable.children):
+        return own or ""
+    if [child.name for child in children] == ["*"]:
+        return f"{own} -> {_inline(children[0])}"
+    parts = (("" if child.name.startswith("[") else f"{child.name}=") + _inline(child) for child in children)
+    return f"{own + ' ' if own else ''}{{{', '.join(parts)}}}"
