@@ -4,6 +4,7 @@
 //! `report STORE FOLDER` prints each dump's whole JSON report on a line, on one core.
 
 use std::io::{Write, stdout};
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -15,6 +16,9 @@ use minidump_unwind::{CallStack, StackFrame, Symbolizer, SystemInfo, simple_symb
 use pollster::block_on;
 use rayon::prelude::*;
 use serde::Serialize;
+
+/// Below this size one read is faster than a mapping.
+const SMALLEST_MAPPED: u64 = 256 << 10;
 
 #[derive(Serialize)]
 struct Row<'a> {
@@ -55,8 +59,18 @@ fn frames(frame: &StackFrame) -> impl Iterator<Item = Frame<'_>> {
 }
 
 fn crashing_thread(path: &Path, symbolizer: &Symbolizer) -> Result<Vec<u8>> {
-    // For files of this size one read is faster than a mapping, whose teardown stops every core.
-    let dump = Minidump::read(std::fs::read(path)?)?;
+    if path.metadata()?.len() < SMALLEST_MAPPED {
+        row(path, &Minidump::read(std::fs::read(path)?)?, symbolizer)
+    } else {
+        row(path, &Minidump::read_path(path)?, symbolizer)
+    }
+}
+
+fn row<'a>(
+    path: &Path,
+    dump: &'a Minidump<'a, impl Deref<Target = [u8]>>,
+    symbolizer: &Symbolizer,
+) -> Result<Vec<u8>> {
     let system: MinidumpSystemInfo = dump.get_stream()?;
     let exception: MinidumpException = dump.get_stream()?;
     let modules: MinidumpModuleList = dump.get_stream()?;
