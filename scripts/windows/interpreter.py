@@ -19,7 +19,8 @@ def windows_path(path: Path | str) -> str:
 def install(python: Path, folder: Path) -> Path:
     """Returns the copy's python.exe. A second call only brings the dependencies up to date."""
     if not folder.exists():
-        shutil.copytree(python, folder)
+        # `platform` does without _wmi, whose queries fail or hang under Wine 8.
+        shutil.copytree(python, folder, ignore=shutil.ignore_patterns("_wmi.pyd"))
     packages = folder / "Lib" / "site-packages"
     export = ["uv", "export", "--frozen", "--no-hashes", "--no-emit-project", f"--prune={NO_WHEEL}"]
     requirements = subprocess.run(export, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout
