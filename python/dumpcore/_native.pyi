@@ -150,6 +150,9 @@ class Inspector:
     def read_code(self, address: int, size: int) -> bytes:
         """The captured bytes, and between them a binary's read-only ones."""
 
+def expand_cabinet(cabinet: _Path, target: _Path) -> None:
+    """Write the file that a cabinet, such as `game.pd_`, holds."""
+
 def code_name(code: int) -> str | None:
     """The name of an exception code, an NTSTATUS, an HRESULT or a Windows error."""
 

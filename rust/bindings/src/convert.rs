@@ -31,7 +31,7 @@ impl Input {
 pub fn raise(error: Error) -> PyErr {
     let arguments = (error.code(), error.to_string());
     match error {
-        Error::BadBinary(_) | Error::BadSymbols(_) => SymbolError::new_err(arguments),
+        Error::BadBinary(_) | Error::BadSymbols(_) | Error::BadCabinet(_) => SymbolError::new_err(arguments),
         Error::InvalidRequest(_) => RequestError::new_err(arguments),
         _ => DumpError::new_err(arguments),
     }

@@ -154,3 +154,8 @@ impl Catalog {
         self.0.release();
     }
 }
+
+#[pyfunction]
+pub fn expand_cabinet(py: Python<'_>, cabinet: PathBuf, target: PathBuf) -> PyResult<()> {
+    detached(py, || dumpcore_engine::cabinet::expand(&cabinet, &target))
+}

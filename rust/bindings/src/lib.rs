@@ -14,7 +14,7 @@ mod _native {
     #[pymodule_export]
     use crate::dump::{Dump, code_name, fail_fast_name};
     #[pymodule_export]
-    use crate::files::{Binary, Catalog, ModuleKey, Need, Symbols};
+    use crate::files::{Binary, Catalog, ModuleKey, Need, Symbols, expand_cabinet};
     #[pymodule_export]
     use crate::inspector::Inspector;
     #[pymodule_export]

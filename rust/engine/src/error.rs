@@ -24,6 +24,8 @@ pub enum Error {
     #[error("not a usable symbol file: {0}")]
     BadSymbols(String),
     #[error("{0}")]
+    BadCabinet(&'static str),
+    #[error("{0}")]
     InvalidRequest(String),
     #[error("dumpcore failed on this file: {0}")]
     Internal(String),
@@ -42,6 +44,7 @@ impl Error {
             Self::DamagedDump(_) => "damaged_dump",
             Self::BadBinary(_) => "bad_binary",
             Self::BadSymbols(_) => "bad_symbols",
+            Self::BadCabinet(_) => "bad_cabinet",
             Self::InvalidRequest(_) => "invalid_request",
             Self::Internal(_) => "internal_error",
         }

@@ -4,6 +4,7 @@ pub mod address;
 pub mod analysis;
 pub mod batch;
 pub mod bytes;
+pub mod cabinet;
 pub mod catalog;
 pub mod dump;
 pub mod error;
