@@ -63,3 +63,12 @@ def _spellings(folder: str, _stamp: Stamp) -> dict[str, list[str]]:
     for name in list_names(folder):
         spellings.setdefault(name.lower(), []).append(name)
     return spellings
+
+
+def spelled(path: str) -> str:
+    """`path` in the letter case that the disk has, as far as it exists."""
+    folder, name = os.path.split(path)
+    if os.path.exists(path) or not name:
+        return path
+    folder = spelled(folder)
+    return next(iter(children(folder, name, set())), os.path.join(folder, name))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from dumpcore.report import Module, Report, SymbolProblem, SymbolQuality, SymbolStatus, WantedFile
+from dumpcore.symbols.locations import MICROSOFT
 from dumpcore.symbols.search import Reject, Search
 
 _WANTED_FILES = 8
@@ -18,9 +19,9 @@ _PARTIAL_ADVICE = {
 }
 # The most telling first.
 _REJECTED = {
-    "stale_age": "{path} is from another incremental link and is not used: it is {detail}, not {id}",
+    "stale_age": "{path} is from another incremental link and is not used: {detail}",
     "unreadable": "{path} cannot be read: {detail}",
-    "other_build": "{path} is from another build and is not used: it is {detail}, not {id}",
+    "other_build": "{path} is from another build and is not used: {detail}",
 }
 _SYSTEM_ADVICE = "Add --symbols microsoft to fetch it from Microsoft's symbol server"
 _OWN_ADVICE = "Put it beside the dump, or name its build folder, store or server with --symbols"
@@ -54,7 +55,7 @@ class Outcome:
             )
             return SymbolProblem(reason="no_debug_id", message=message, searched=[])
         if search.symbol_rejects:
-            reject, message = _most_telling(search.symbol_rejects, search.debug_id)
+            reject, message = _most_telling(search.symbol_rejects)
             return SymbolProblem(reason=reject.reason, message=message, searched=searched)
         message = "; ".join([f"{search.debug_file} ({search.debug_id}) was not found", *self._failures])
         return SymbolProblem(reason="not_found", message=message, searched=searched)
@@ -62,13 +63,11 @@ class Outcome:
     @cached_property
     def warnings(self) -> list[str]:
         search = self.search
-        warnings = [] if search.is_complete else list(self._failures)
+        warnings = self._failures
         if self.problem and (search.symbol_rejects or self.problem.reason == "fastlink"):
             warnings.append(self.problem.message)
         if search.binary_rejects:
-            same_stamp = len(search.binary_rejects[0].detail) > len(search.ids.code_id) + 8
-            needed = search.ids.debug_id if same_stamp else search.ids.code_id
-            warnings.append(_most_telling(search.binary_rejects, needed)[1])
+            warnings.append(_most_telling(search.binary_rejects)[1])
         return warnings
 
     @cached_property
@@ -76,7 +75,7 @@ class Outcome:
         search = self.search
         if not search.is_system:
             return _OWN_ADVICE
-        asked = any("msdl.microsoft.com" in place.label for place in search.places)
+        asked = any(MICROSOFT.partition(":")[2] in place.label for place in search.places)
         return "Microsoft's symbol server did not supply it" if asked else _SYSTEM_ADVICE
 
     @property
@@ -84,9 +83,9 @@ class Outcome:
         return list(dict.fromkeys(self.search.trail.failures))
 
 
-def _most_telling(rejects: Sequence[Reject], needed: str | None) -> tuple[Reject, str]:
+def _most_telling(rejects: Sequence[Reject]) -> tuple[Reject, str]:
     reject = min(rejects, key=lambda reject: list(_REJECTED).index(reject.reason))
-    message = _REJECTED[reject.reason].format(path=reject.path, detail=reject.detail, id=needed)
+    message = _REJECTED[reject.reason].format(path=reject.path, detail=reject.detail)
     if len(rejects) > 1:
         message += f" (none of the {len(rejects)} files of that name matches)"
     return reject, message

@@ -8,9 +8,9 @@ from functools import lru_cache
 
 from dumpcore.symbols.disk import UNSETTLED, Stamp, list_names, settled, stamp_of
 from dumpcore.symbols.folders import Tree, module_files
+from dumpcore.symbols.loaded import Shelves
 from dumpcore.symbols.locations import parse_locations
 from dumpcore.symbols.scope import Scope
-from dumpcore.symbols.search import Shelves
 from dumpcore.symbols.wanted import Download, ModuleIds
 
 _KEPT_SCOPES = 32
@@ -54,7 +54,7 @@ class SymbolFinder:
 
     def has_symbols(self, module: ModuleIds, folder: _Path | None = None, *, fetch: bool = False) -> bool:
         """Whether a matching symbol file is at hand now, for a dump in `folder`. `fetch` asks servers too."""
-        return self.scope(folder).search(module, fetch=fetch).symbols is not None
+        return self.scope(folder).has_symbols(module, fetch)
 
     def _tell(self, download: Download) -> None:
         if self.on_download:

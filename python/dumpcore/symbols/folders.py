@@ -3,11 +3,13 @@
 import os
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
+from dumpcore.symbols.cache import Cache, expand
 from dumpcore.symbols.disk import Stamp, settled, stamp_of
-from dumpcore.symbols.wanted import Trail, Wanted
+from dumpcore.symbols.wanted import Trail, Wanted, packed
 
 # What makes a dump's folder worth searching. Build folders are searched for any name.
 _SUFFIXES = tuple(
@@ -50,12 +52,19 @@ class Tree:
         self._next_sweep = 0.0
         self._version = 0
 
-    def candidates(self, wanted: Wanted, trail: Trail) -> list[str]:
+    def candidates(self, wanted: Wanted, trail: Trail) -> Iterator[str]:
+        yield from sorted(self.named(wanted.name), key=lambda path: trail.last_id(path) != wanted.id)
+        name = packed(wanted.name)
+        for path in self.named(name):
+            trail.watch(path)
+            yield from Cache(self.label).supply(wanted, trail, partial(expand, path, name=name))
+
+    def named(self, name: str) -> list[str]:
         with self._lock:
             if not self._listings:
                 self._read([(self.label, 0)])
                 self._version = 0
-            return list(self._paths.get(wanted.name.lower(), ()))
+            return list(self._paths.get(name.lower(), ()))
 
     def poll(self) -> int:
         """Bring the index up to date. The number that it returns changes whenever the names do."""

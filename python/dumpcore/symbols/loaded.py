@@ -27,9 +27,11 @@ class File(Generic[Native]):
     def __init__(self, path: str, stamp: Stamp, native: Native) -> None:
         self.path = path
         self.native: Native = native
-        self.header = Header(
-            stamp, native.code_id if isinstance(native, Binary) else native.debug_id, native.debug_id
-        )
+        self.header = Header(stamp, id_of(native), native.debug_id)
+
+
+def id_of(native: Binary | Symbols) -> str:
+    return native.code_id if isinstance(native, Binary) else native.debug_id
 
 
 class Shelf(Generic[Native]):
@@ -66,3 +68,13 @@ class Shelf(Generic[Native]):
             if len(self._latest) > _KEPT_FILES:
                 self._latest.popitem(last=False)[1].native.release()
             return file
+
+
+class Shelves:
+    def __init__(self) -> None:
+        self.binaries = Shelf(Binary)
+        self.symbols = Shelf(Symbols)
+
+    def last_id(self, path: str) -> str | None:
+        header = self.symbols.headers.get(path) or self.binaries.headers.get(path)
+        return header.id if header else None

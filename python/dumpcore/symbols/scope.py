@@ -13,8 +13,9 @@ from dumpcore.report import Report
 from dumpcore.symbols.disk import Stamp, stamp_of
 from dumpcore.symbols.explain import Outcome, describe
 from dumpcore.symbols.folders import Tree
-from dumpcore.symbols.search import Search, Shelves
-from dumpcore.symbols.wanted import Download, ModuleIds, Place, Trail
+from dumpcore.symbols.loaded import Shelves
+from dumpcore.symbols.search import Search
+from dumpcore.symbols.wanted import Download, ModuleIds, Place
 
 # Each request checks every watched path, so modules that the latest requests did not use make way.
 _WATCHED_PATHS = 48
@@ -46,7 +47,7 @@ class Scope:
     ) -> None:
         self.catalog = Catalog()
         self.generation = next(_generations)
-        self._places = places
+        self.places = places
         self._trees = [place for place in places if isinstance(place, Tree)]
         self._shelves = shelves
         self._on_download = on_download
@@ -63,21 +64,10 @@ class Scope:
     def provide(self, needs: Iterable[Need]) -> None:
         """Settle each module in the catalog: from local files, then from servers where a frame needs it."""
         self.catalog.release()
-        slow = []
-        for need in needs:
-            search = self._search(need.key, fetch=False)
-            if need.fetch and search.trail.deferred and not search.is_complete:
-                slow.append(need.key)
-            else:
-                self._settle(need.key, search)
-        if slow:
-            from concurrent.futures import ThreadPoolExecutor
-
-            with ThreadPoolExecutor(_PARALLEL_FETCHES) as pool:
-                for key, search in zip(
-                    slow, pool.map(lambda key: self._search(key, True), slow), strict=True
-                ):
-                    self._settle(key, search)
+        searches = [(need, self._search(need.key)) for need in needs]
+        self._fetch([search for need, search in searches if need.fetch and search.can_fetch])
+        for need, search in searches:
+            self._settle(need.key, search)
 
     def refresh(self) -> None:
         """Forget the modules whose files have appeared, changed or gone."""
@@ -109,23 +99,45 @@ class Scope:
                     self._outcomes.move_to_end(key)
                     outcome.request = self._request
             # Another thread can have it forgotten between this one's walk and now.
-            outcomes.append((report.modules[index], outcome or Outcome(self._search(key, False), 0)))
+            outcomes.append((report.modules[index], outcome or Outcome(self._search(key), 0)))
         describe(report, outcomes)
         # An open PDB stops the linker from replacing it.
         self.catalog.release()
 
-    def search(self, ids: ModuleIds, is_system: bool = False, fetch: bool = False) -> Search:
-        """Look for a module now, whatever is settled."""
+    def has_symbols(self, ids: ModuleIds, fetch: bool) -> bool:
+        """Look now, whatever is settled."""
         self._notice_new_files()
-        return Search(ids, is_system, self._places, self._shelves, Trail(fetch, self._on_download))
+        search = Search(ids, False, self.places, self._shelves)
+        if fetch and search.can_fetch and not search.symbols:
+            self._fetch([search])
+        return search.symbols is not None
 
-    def _search(self, key: ModuleKey, fetch: bool) -> Search:
+    def _search(self, key: ModuleKey) -> Search:
         ids = ModuleIds(key.code_file, key.code_id, key.debug_file, key.debug_id)
-        return Search(ids, key.is_system, self._places, self._shelves, Trail(fetch, self._on_download))
+        return Search(ids, key.is_system, self.places, self._shelves)
+
+    def _fetch(self, searches: list[Search]) -> None:
+        if not searches:
+            return
+        from concurrent.futures import CancelledError, ThreadPoolExecutor
+
+        abandoned = threading.Event()
+
+        def tell(download: Download) -> None:
+            if abandoned.is_set() and not download.done:
+                raise CancelledError
+            self._on_download(download)
+
+        pool = ThreadPoolExecutor(_PARALLEL_FETCHES)
+        try:
+            list(pool.map(lambda search: search.fetch(tell), searches))
+        finally:
+            # After Ctrl+C, downloads stop at their next report of progress.
+            abandoned.set()
+            pool.shutdown(wait=False, cancel_futures=True)
 
     def _settle(self, key: ModuleKey, search: Search) -> None:
         trail, binary, symbols = search.trail, search.binary, search.symbols
-        fetched = search.is_complete or not trail.deferred
         with self._lock:
             self._walk().keys.add(key)
             if key in self._outcomes:
@@ -136,7 +148,10 @@ class Scope:
                 self._watchers.setdefault(watch, set()).add(key)
             self._next_expiry = min(self._next_expiry, trail.expires)
             self.catalog.provide(
-                key, binary.native if binary else None, symbols.native if symbols else None, fetched
+                key,
+                binary.native if binary else None,
+                symbols.native if symbols else None,
+                not search.can_fetch,
             )
 
     def _walk(self) -> _Walk:

@@ -1,12 +1,12 @@
 """Searching the places for one module's binary and symbols."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from dumpcore._native import Binary, Symbols
 from dumpcore.symbols.disk import Stamp, is_file, settled, stamp_of
-from dumpcore.symbols.loaded import File, Header, Native, Shelf
-from dumpcore.symbols.wanted import ModuleIds, Place, Trail, Wanted
+from dumpcore.symbols.loaded import File, Header, Native, Shelf, Shelves
+from dumpcore.symbols.wanted import Download, ModuleIds, Place, Trail, Wanted
 
 # A file of another build may be rebuilt into the right one. The newest are watched; time covers the rest.
 _WATCHED_REJECTS = 8
@@ -16,7 +16,7 @@ _GUID_DIGITS = 32
 
 
 class Reject(NamedTuple):
-    """A file of the right name that is not used. `detail` is its id, or why it is unreadable."""
+    """A file of the right name that is not used. `detail` compares the ids, or says what is damaged."""
 
     reason: Literal["stale_age", "other_build", "unreadable"]
     path: str
@@ -24,32 +24,42 @@ class Reject(NamedTuple):
     detail: str
 
 
-class Shelves:
-    def __init__(self) -> None:
-        self.binaries = Shelf(Binary)
-        self.symbols = Shelf(Symbols)
-
-
 class Search:
-    """What the places hold for one module. Making one runs it."""
+    """What the places hold for one module. Making one searches the local files."""
 
-    def __init__(
-        self, ids: ModuleIds, is_system: bool, places: Sequence[Place], shelves: Shelves, trail: Trail
-    ) -> None:
+    def __init__(self, ids: ModuleIds, is_system: bool, places: Sequence[Place], shelves: Shelves) -> None:
         self.ids = ids
         self.is_system = is_system
         self.places = places
+        self._shelves = shelves
+        self.debug_file = ids.debug_file or _with_suffix(ids.code_file, "pdb")
+        self.binary: File[Binary] | None = None
+        self.symbols: File[Symbols] | None = None
+        self._run(Trail(shelves.last_id))
+
+    @property
+    def can_fetch(self) -> bool:
+        """Whether `fetch` might find more."""
+        return self.trail.deferred
+
+    def fetch(self, on_download: Callable[[Download], None]) -> None:
+        """Download, copy or expand what the local files lack."""
+        self._run(Trail(self._shelves.last_id, fetch=True, on_download=on_download))
+
+    def _run(self, trail: Trail) -> None:
         self.trail = trail
         self.binary_rejects: list[Reject] = []
         self.symbol_rejects: list[Reject] = []
-        self.binary = self._find_binary(shelves.binaries)
+        self.binary = self.binary or self._find_binary(self._shelves.binaries)
+        if self.binary:
+            trail.clear()
         # Some writers leave the CodeView record out of the dump; the matching binary has it too.
-        self.debug_id = ids.debug_id or (self.binary.header.debug_id if self.binary else None)
-        self.debug_file = ids.debug_file or _with_suffix(ids.code_file, "pdb")
-        self.symbols = self._find_symbols(shelves.symbols)
-        self.is_complete = bool(self.binary and self.symbols and self._is_enough(self.symbols))
+        self.debug_id = self.ids.debug_id or (self.binary.header.debug_id if self.binary else None)
+        if not self._is_enough(self.symbols):
+            self.symbols = self._find_symbols(self._shelves.symbols)
+        self.is_complete = bool(self.binary and self._is_enough(self.symbols))
         if self.is_complete:
-            trail.watches.clear()
+            trail.clear()
         self._watch()
 
     def _find_binary(self, shelf: Shelf[Binary]) -> File[Binary] | None:
@@ -60,7 +70,8 @@ class Search:
             debug_id = file.header.debug_id
             if not debug_id or self.ids.debug_id in (None, debug_id):
                 return file
-            self.binary_rejects.append(Reject("other_build", file.path, file.header.stamp, debug_id))
+            detail = f"its PDB is {debug_id}, not {self.ids.debug_id}"
+            self.binary_rejects.append(Reject("other_build", file.path, file.header.stamp, detail))
         return None
 
     def _find_symbols(self, shelf: Shelf[Symbols]) -> File[Symbols] | None:
@@ -75,32 +86,29 @@ class Search:
                 best = best or file
         return best
 
-    def _is_enough(self, file: File[Symbols]) -> bool:
+    def _is_enough(self, file: File[Symbols] | None) -> bool:
         # Microsoft publishes only stripped PDBs for Windows.
-        return self.is_system or file.native.coverage == "full"
+        return file is not None and (self.is_system or file.native.coverage == "full")
 
     def _matches(self, wanted: Wanted, shelf: Shelf[Native], rejects: list[Reject]) -> Iterator[File[Native]]:
         if not wanted.is_safe:
             return
         seen = set()
         for place in self.places:
-            paths = place.candidates(wanted, self.trail)
-            if isinstance(paths, list):
-                paths.sort(
-                    key=lambda path: (header := shelf.headers.get(path)) is None or header.id != wanted.id
-                )
-            for path in paths:
-                if path in seen or (stamp := stamp_of(path)) is None or not is_file(stamp):
+            for path in place.candidates(wanted, self.trail):
+                stamp = stamp_of(path)
+                if stamp is None or not is_file(stamp) or (path, stamp) in seen:
                     continue
-                seen.add(path)
+                seen.add((path, stamp))
                 found = shelf.load(path, stamp, wanted.id)
                 if isinstance(found, str):
                     rejects.append(Reject("unreadable", path, stamp, found))
                 elif isinstance(found, Header):
+                    detail = f"it is {found.id}, not {wanted.id}"
                     same_guid = (
                         wanted.kind == "symbols" and found.id[:_GUID_DIGITS] == wanted.id[:_GUID_DIGITS]
                     )
-                    rejects.append(Reject("stale_age" if same_guid else "other_build", path, stamp, found.id))
+                    rejects.append(Reject("stale_age" if same_guid else "other_build", path, stamp, detail))
                 else:
                     yield found
 

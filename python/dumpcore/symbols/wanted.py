@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple, Protocol
 
-from dumpcore.symbols.disk import Stamp
+from dumpcore.symbols.disk import Stamp, settled, stamp_of
 
 _UNSAFE = frozenset('/\\:*?"<>|') | frozenset(map(chr, range(32)))
 _DEVICES = frozenset({"con", "prn", "aux", "nul", "conin$", "conout$"}) | {
@@ -52,22 +52,43 @@ class Wanted(NamedTuple):
         )
 
     @property
-    def packed_name(self) -> str:
-        """Its name when it is compressed into a cabinet."""
-        return self.name[:-1] + "_"
+    def tier(self) -> str:
+        """The extra folder above it in a two-tier store."""
+        return self.folder[:2].replace("..", "__")
+
+
+def packed(name: str) -> str:
+    """The name of a file once it is compressed into a cabinet."""
+    return name[:-1] + "_"
 
 
 class Trail:
-    """The notes of one search. Without `fetch`, places skip what is slow and set `deferred`."""
+    """The notes of one search. Without `fetch`, places skip what is slow and set `deferred`.
 
-    def __init__(self, fetch: bool, on_download: Callable[[Download], None] | None = None) -> None:
+    `last_id` gives the id that a file had when it was last opened, so that the likeliest is tried first.
+    """
+
+    def __init__(
+        self,
+        last_id: Callable[[str], str | None],
+        fetch: bool = False,
+        on_download: Callable[[Download], None] = lambda download: None,
+    ) -> None:
+        self.last_id = last_id
         self.fetch = fetch
         self.on_download = on_download
+        self.clear()
+
+    def clear(self) -> None:
+        """Once a file is found, the places that lacked it no longer matter."""
         self.deferred = False
         self.failures: list[str] = []
         # The answer holds while these paths keep their stamps, and until `expires`.
         self.watches: set[tuple[str, Stamp | None]] = set()
         self.expires = math.inf
+
+    def watch(self, path: str) -> None:
+        self.watches.add((path, settled(stamp_of(path))))
 
     def expire_in(self, seconds: float) -> None:
         self.expires = min(self.expires, time.monotonic() + seconds)
