@@ -3,9 +3,10 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from dumpcore import _native
+from dumpcore.cdb import CdbMode, Fallback
 from dumpcore.dump import Dump
 from dumpcore.errors import DumpError
 from dumpcore.intake import Loaded, open_crash
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 
 AnyPath = str | os.PathLike[str]
 DumpSource = AnyPath | bytes | bytearray | memoryview
-CdbMode = Literal["auto", "always", "never"]
 
 
 class Analyzer:
@@ -39,23 +39,24 @@ class Analyzer:
     ) -> None:
         self.finder = SymbolFinder(symbols)
         self.cdb = cdb
+        self._fallback = Fallback(cdb)
         self.sources: SourceTree | None = None
         if source_root or source_path_map:
             from dumpcore.sources import tree
 
             self.sources = tree.SourceTree(source_root, source_path_map)
 
-    def analyze(self, source: DumpSource, *, variables: bool = False) -> Report:
+    def analyze(self, source: DumpSource, *, variables: bool = False, cdb: CdbMode | None = None) -> Report:
         """The report on every thread of a dump, given as a path or as bytes.
 
-        With `variables`, each frame has its arguments and locals.
+        With `variables`, each frame has its arguments and locals. `cdb` holds for this call only.
         """
-        with self.open(source) as dump:
+        with self.open(source, cdb=cdb) as dump:
             if variables:
                 dump.add_variables()
             return dump.report
 
-    def open(self, source: DumpSource) -> Dump:
+    def open(self, source: DumpSource, *, cdb: CdbMode | None = None) -> Dump:
         """The report on a dump, and the dump itself, kept open for further questions."""
         with ExitStack() as resources:
             loaded, native = _open(source, resources)
@@ -69,6 +70,7 @@ class Analyzer:
             keys = [key for _, key in used]
             report.signature = signature(report.kind, report.exception, report.stack_frames, keys)
             scope.describe(report, used)
+            (Fallback(cdb) if cdb else self._fallback).complete(report, loaded.dump, scope, used)
             if self.sources:
                 self.sources.attach(report)
             return Dump(native, report, scope, resources.pop_all())

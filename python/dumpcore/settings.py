@@ -1,11 +1,11 @@
 """The settings that come from the environment."""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, PositiveInt, ValidationError, field_validator
+from pydantic import BeforeValidator, PositiveInt, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from dumpcore.cdb import settings as cdb_settings
 from dumpcore.errors import RequestError
 
 PREFIX = "DUMP_MCP_"
@@ -24,25 +24,23 @@ class Settings(BaseSettings):
 
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
 
-    cdb_path: Path | None = None
     log_level: LogLevel = "WARNING"
-    analyze_timeout_seconds: PositiveInt = 180
     build_timeout_seconds: PositiveInt = 1200
     test_timeout_seconds: PositiveInt = 1800
     max_output_chars: PositiveInt = 200_000
     build_allowlist: Allowlist = ("msbuild", "dotnet", "cmake", "ninja", "UnrealBuildTool", "RunUAT")
     test_allowlist: Allowlist = ("ctest", "dotnet", "pytest", "UnrealEditor-Cmd", "RunUAT")
 
-    @field_validator("cdb_path")
-    @classmethod
-    def _absolute(cls, path: Path | None) -> Path | None:
-        if path is not None and not path.is_absolute():
-            raise ValueError("must be an absolute path")
-        return path
+    @property
+    def analyze_timeout_seconds(self) -> int:
+        return cdb_settings.timeout_seconds()
 
 
 def load_settings() -> Settings:
     """Read the environment, or raise an error that names each variable that is wrong."""
+    # Analysis reads these two itself, without pydantic-settings; a server must not start on bad ones.
+    cdb_settings.configured_path()
+    cdb_settings.timeout_seconds()
     try:
         return Settings()
     except ValidationError as error:

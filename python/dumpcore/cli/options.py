@@ -6,7 +6,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from dumpcore.analyzer import Analyzer, CdbMode
+from dumpcore.analyzer import Analyzer
+from dumpcore.cdb import CdbMode
 
 
 def _check_pairs(_: object, entries: list[str]) -> None:

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 from dumpcore import Analyzer, Dump, _native
-from dumpcore.analyzer import CdbMode
+from dumpcore.cdb import CdbMode
 from dumpcore.errors import DumpError
 from dumpcore.intake import locate, open_crash
 from dumpcore.report import Report

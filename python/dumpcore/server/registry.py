@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from dumpcore.analyzer import CdbMode
+from dumpcore.cdb import CdbMode
 from dumpcore.errors import RequestError
 from dumpcore.server.budget import clip
 from dumpcore.store import Store
