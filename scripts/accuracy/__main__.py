@@ -51,6 +51,7 @@ def main() -> None:
     parser.add_argument("--inputs", type=Path, help="a folder of further sets, with crash folders in unreal/")
     parser.add_argument("--peers", type=Path, help="the folder of minidump-stackwalk and dump_syms")
     parser.add_argument("--states", nargs="+", choices=STATES, default=list(STATES), help="what is at hand")
+    parser.add_argument("--only", nargs="+", default=["*"], help="globs of SET/SAMPLE to score")
     parser.add_argument("--names", action="store_true", help="compare names and lines instead of stacks")
     parser.add_argument(
         "-v", "--verbose", action="store_true", help="print each wrong answer beside the truth"
@@ -70,6 +71,7 @@ def main() -> None:
             if wanted("unreal") or wanted("unreal-other-threads"):
                 found = unreal_sets(options.inputs / "unreal", Path(scratch))
                 sets += [samples for samples in found if samples.samples and wanted(samples.name)]
+        sets = [chosen for samples in sets if (chosen := samples.where(options.only)).samples]
         if not sets:
             parser.error(f"no set is named {' or '.join(options.sets)}")
         (print_names if options.names else print_stacks)(sets, options, Path(scratch))

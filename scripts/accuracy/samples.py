@@ -1,7 +1,8 @@
 """Dumps whose true stacks are known."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fnmatch import fnmatch
 from pathlib import Path
 
 from scripts.fixtures.model import Arch
@@ -30,6 +31,14 @@ class SampleSet:
     samples: list[Sample]
     arch: Arch = "x64"
     folder: Path | None = None
+
+    def where(self, patterns: list[str], match: bool = True) -> "SampleSet":
+        """The samples whose "set/name" fits one of the globs, or else those that fit none."""
+
+        def fits(sample: Sample) -> bool:
+            return any(fnmatch(f"{self.name}/{sample.name}", pattern) for pattern in patterns)
+
+        return replace(self, samples=[sample for sample in self.samples if fits(sample) == match])
 
 
 def recorded_sets(root: Path, wanted: Callable[[str], bool]) -> Iterator[SampleSet]:

@@ -10,6 +10,8 @@ mod x64;
 
 pub use fold::Fold;
 pub use instructions::reaches;
+#[cfg(feature = "fitting")]
+pub use scan::lattice;
 use serde::Serialize;
 pub use site::Site;
 
@@ -79,6 +81,7 @@ trait Cpu: Sized {
     const SLOT_PHASE: u64;
     /// The least that a function which calls another keeps below its own return address.
     const SMALLEST_FRAME: u64;
+    const WEIGHTS: &'static scan::weights::Weights;
 
     /// What a module's files say about a frame at `rva`.
     fn describe(module: &Module, rva: Rva, interrupted: bool) -> Result<Site>;

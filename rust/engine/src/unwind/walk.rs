@@ -50,7 +50,7 @@ pub(super) fn callers<C: Cpu>(scene: &Scene, frames: &mut Vec<Frame>) -> WalkEnd
     WalkEnd::NoCallerFound
 }
 
-fn exact_caller<C: Cpu>(scene: &Scene, frame: &Frame) -> Option<Frame> {
+pub(super) fn exact_caller<C: Cpu>(scene: &Scene, frame: &Frame) -> Option<Frame> {
     let sp = frame.registers.sp();
     // A dispatcher's own unwind data gives back only some registers, and the context has them all.
     if role(scene, frame) == Some(Role::Ntdll)

@@ -8,6 +8,7 @@ pub(super) use tables::table_function;
 
 use super::instructions::call_before;
 use super::rule::Rule;
+use super::scan::weights::{self, Weights};
 use super::site::{Site, is_return_address, site_of};
 use super::{Cpu, Frame, Scene, Trust};
 use crate::Result;
@@ -30,6 +31,7 @@ impl Cpu for X64 {
     const SLOT_PHASE: u64 = 8;
     /// The callee's home space, and the padding that aligns it.
     const SMALLEST_FRAME: u64 = 0x28;
+    const WEIGHTS: &'static Weights = weights::X64;
 
     fn describe(module: &Module, rva: Rva, interrupted: bool) -> Result<Site> {
         let inside = Rva(rva.0.wrapping_sub((!interrupted).into()));
@@ -63,11 +65,11 @@ impl Cpu for X64 {
         match frame.address {
             CodeAddress::Instruction(ip) => step_interrupted(scene, frame, ip),
             CodeAddress::Return(_) => {
-                let caller = site_of::<Self>(scene.process, frame.address)?
-                    .rule
-                    .as_ref()?
-                    .apply(scene, &frame.registers)?;
-                (caller.trust == Trust::UnwindInfo || is_plausible(scene, &caller)).then_some(caller)
+                let site = site_of::<Self>(scene.process, frame.address)?;
+                // Wine's dispatchers pretend that the leaf which they interrupted called them.
+                let leaf = site.is_unlisted.then(|| Rule::leaf(Trust::UnwindInfo));
+                let caller = site.rule.as_ref().or(leaf.as_ref())?.apply(scene, &frame.registers)?;
+                (site.is_in_tables() || is_plausible(scene, &caller)).then_some(caller)
             }
         }
     }

@@ -1,0 +1,232 @@
+//! The facts that tell a live return address from a leftover. Each is an index into a table of weights.
+
+use super::place::{Known, Place, Shape};
+use super::survey::{Kind, Survey, Way};
+use crate::process::Role;
+use crate::unwind::Cpu;
+use crate::unwind::site::Call;
+
+/// Facts of one kind, laid out as an array with these dimensions.
+pub struct Family<const N: usize> {
+    start: usize,
+    dimensions: [usize; N],
+}
+
+impl<const N: usize> Family<N> {
+    const fn end(&self) -> usize {
+        let (mut len, mut axis) = (1, 0);
+        while axis < N {
+            len *= self.dimensions[axis];
+            axis += 1;
+        }
+        self.start + len
+    }
+
+    /// An index past its dimension counts as the last.
+    #[inline(always)]
+    fn at(&self, indexes: [usize; N]) -> usize {
+        let axes = indexes.into_iter().zip(self.dimensions);
+        self.start + axes.fold(0, |at, (index, len)| at * len + index.min(len - 1))
+    }
+}
+
+macro_rules! families {
+    ($start:expr;) => { pub const COUNT: usize = $start; };
+    ($start:expr; $(#[$doc:meta])* $name:ident $dimensions:expr; $($rest:tt)*) => {
+        $(#[$doc])*
+        const $name: Family<{ $dimensions.len() }> = Family { start: $start, dimensions: $dimensions };
+        families!($name.end(); $($rest)*);
+    };
+}
+
+/// A `CONTEXT` lies at the frame's stack pointer.
+pub const DISPATCHER: usize = 0;
+/// The frame's size is known, and leads to no candidate.
+pub const BROKEN_STEP: usize = 1;
+const STARTS_THREAD: usize = 2;
+
+const ROLES: usize = 6;
+const SIZES: usize = 36;
+/// Five ranges of guessed sizes, and a known size.
+const SPANS: usize = 6;
+const NEIGHBOURS: [i64; 10] = [-5, -4, -3, -2, -1, 1, 2, 3, 4, 5];
+/// The words round a slot that frame pointers and pointers to locals point at.
+const POINTEES: std::ops::Range<i64> = -13..35;
+
+families! {
+    3;
+    /// The module's role, and what its files say of the address.
+    ADDRESS [ROLES, 5];
+    /// Functions and data are aligned, and a leftover often has its lowest byte overwritten.
+    LOW_BYTE [2, 8];
+    /// Code comes first in a module, in twentieths of its size.
+    POSITION [2, 20];
+    /// Copies of the address below and above, and where no return address can lie.
+    COPIES [3, 5, 2];
+    /// What lies in the callee's pushes and home space.
+    NEIGHBOUR [NEIGHBOURS.len(), Kind::Other as usize + 1];
+    POINTEE [2, (POINTEES.end - POINTEES.start) as usize];
+    HAS_COOKIE [1];
+
+    SIZE [SIZES];
+    SIZE_BY_ROLE [ROLES, SIZES];
+    /// The first frame that needs a guess is mostly one of a few functions that wait.
+    FIRST_SIZE [ROLES, SIZES];
+    /// By whether the stack pointer is aligned as at a function's entry.
+    INTERRUPTED_SIZE [2, SIZES];
+    /// Whether the stack bears out the lost frame register, and how much was allocated after the prolog.
+    DYNAMIC_STEP [2, 12];
+    /// The callee's role, then the caller's or the same module.
+    CROSSING [ROLES, ROLES + 1];
+    CROSSING_BY_SPAN [ROLES, ROLES + 1, SPANS];
+    /// Code that calls other code tends to lie near it.
+    DISTANCE [2, 14];
+    CALL [9, 2];
+    /// The candidates that the frame passes over.
+    SKIPPED [SPANS, 7];
+    /// How far above the frame's cookie its return address would lie.
+    COOKIE [8];
+    /// What lies as far above the other copies of the frame's address.
+    TWINS [4, 4, 3];
+    /// How much of the stack is left above a chain's last frame.
+    END [2, 8];
+}
+
+/// A size in steps of the stack's alignment: each of the first sixteen, then two for each doubling.
+#[inline]
+fn size_class(steps: u64) -> usize {
+    if steps < 16 {
+        steps as usize
+    } else {
+        (8 + 2 * steps.ilog2() + (steps >> (steps.ilog2() - 1) & 1) as u32) as usize
+    }
+}
+
+#[inline]
+fn doublings(count: u64) -> usize {
+    (u64::BITS - count.leading_zeros()) as usize
+}
+
+impl<C: Cpu> Survey<'_, C> {
+    /// The facts about the candidate at `index` by itself.
+    pub fn address_evidence(&self, index: usize, add: &mut impl FnMut(usize)) {
+        let place = &self.candidates[index];
+        let (value, slot) = (place.address.value(), place.sp - Self::WORD);
+        let is_program = usize::from(place.role == Role::Program);
+        add(ADDRESS.at([place.role as usize, place.known as usize]));
+        if place.known != Known::FollowsCall {
+            let low_byte = match value as u8 {
+                0 => 7,
+                1 => 6,
+                0xFF => 5,
+                low => low.trailing_zeros().min(4) as usize,
+            };
+            add(LOW_BYTE.at([usize::from(place.known != Known::Nothing), low_byte]));
+        }
+        if let Some(module) = place.module.filter(|_| place.known == Known::Nothing) {
+            let position = u64::from(module.rva(value).0) * 20 / u64::from(module.key.code_id.size.max(1));
+            add(POSITION.at([is_program, position as usize]));
+        }
+        let [below, above] = self.copies[index].map(|count| doublings(count.into()));
+        add(COPIES.at([below, above, self.elsewhere.contains(&value).into()]));
+        let word = |offset: i64| self.word(slot.wrapping_add_signed(offset * Self::WORD as i64));
+        for (neighbour, offset) in NEIGHBOURS.into_iter().enumerate() {
+            add(NEIGHBOUR.at([neighbour, word(offset).kind as usize]));
+        }
+        for (pointee, offset) in POINTEES.enumerate() {
+            let pointers = word(offset).is_pointed_at;
+            (0..2).filter(|&odd| pointers[odd]).for_each(|odd| add(POINTEE.at([odd, pointee])));
+        }
+        if place.cookie.is_some() {
+            add(HAS_COOKIE.at([0]));
+        }
+    }
+
+    /// The facts about a frame's being called by the candidate at `index`.
+    #[inline]
+    pub fn step_evidence(&self, way: &Way, index: usize, add: &mut impl FnMut(usize)) {
+        let (callee, caller) = (&way.from, &self.candidates[index]);
+        let slot = caller.sp - Self::WORD;
+        let size = slot.saturating_sub(callee.sp);
+        let mut span = SPANS - 1;
+        match callee.shape {
+            Shape::Fixed(_) => {}
+            Shape::Dynamic { size: least, register } => {
+                let is_borne_out = self.bears_out(callee, least, register, slot);
+                add(DYNAMIC_STEP.at([is_borne_out.into(), doublings((size - least) / 16)]));
+            }
+            Shape::Unknown => {
+                span = [0x30, 0x60, 0x100, 0x400]
+                    .iter()
+                    .filter(|&&limit| size * 8 / Self::WORD >= limit)
+                    .count();
+                self.size_evidence(callee, caller, size, add);
+                add(SKIPPED.at([span, doublings((index - way.callers.start) as u64)]));
+            }
+        }
+        let is_inside = callee.shares_module(caller);
+        let crossing = if is_inside { ROLES } else { caller.role as usize };
+        add(CROSSING.at([callee.role as usize, crossing]));
+        add(CROSSING_BY_SPAN.at([callee.role as usize, crossing, span]));
+        if is_inside {
+            let distance = callee.address.value().abs_diff(caller.address.value());
+            add(DISTANCE.at([(callee.role == Role::Program).into(), doublings(distance >> 8)]));
+        }
+        if let Some(call) = call_class(callee, caller, is_inside) {
+            add(CALL.at([call, (span == SPANS - 1).into()]));
+        }
+        if self.starts_thread(callee, caller) {
+            add(STARTS_THREAD);
+        }
+    }
+
+    #[inline]
+    fn size_evidence(&self, callee: &Place, caller: &Place, size: u64, add: &mut impl FnMut(usize)) {
+        let class = size_class(size / C::SLOT_STEP);
+        if callee.address.is_interrupted() {
+            return add(INTERRUPTED_SIZE.at([(callee.sp % C::SLOT_STEP == C::SLOT_PHASE).into(), class]));
+        }
+        add(SIZE.at([class]));
+        add(SIZE_BY_ROLE.at([callee.role as usize, class]));
+        if callee.sp == self.origin {
+            add(FIRST_SIZE.at([callee.role as usize, class]));
+        }
+        if let Some(cookie) = callee.cookie {
+            add(COOKIE.at([caller.sp.checked_sub(cookie).map_or(0, |past| 1 + doublings(past / 16))]));
+        }
+        if callee.twins != [None; 2] {
+            let [below, above] = callee.twins.map(|twin| {
+                let Some(slot) = twin.map(|sp| sp.wrapping_add(size)) else { return 0 };
+                match self.word(slot).kind {
+                    Kind::Candidate
+                        if self.scene.stack.word(C::ARCH, slot) == Some(caller.address.value()) =>
+                    {
+                        3
+                    }
+                    Kind::Candidate => 2,
+                    _ => 1,
+                }
+            });
+            add(TWINS.at([below, above, doublings(size / 0x80)]));
+        }
+    }
+
+    /// The fact about a chain's ending at `place`.
+    pub fn end_evidence(&self, place: &Place) -> usize {
+        let left = self.scene.stack.end().saturating_sub(place.sp);
+        END.at([(place.role == Role::Ntdll).into(), doublings(left / 0x200)])
+    }
+}
+
+/// How the instruction before the caller's address fits the callee. Only a tail call makes a misfit true.
+#[inline]
+fn call_class(callee: &Place, caller: &Place, is_inside: bool) -> Option<usize> {
+    Some(match caller.call {
+        Call::Unknown | Call::Absent => return None,
+        Call::Direct(target) if is_inside => callee.entry.map_or(0, |entry| 1 + usize::from(entry == target)),
+        Call::Direct(_) => 3,
+        Call::Import => 4 + usize::from(is_inside),
+        Call::Indirect if is_inside => 6,
+        Call::Indirect => 7 + usize::from(callee.role == Role::Program),
+    })
+}

@@ -1,0 +1,89 @@
+//! A frame, real or supposed, with what the search needs to know of it.
+
+use crate::address::{CodeAddress, Rva};
+use crate::process::{Module, Role};
+use crate::unwind::Cpu;
+use crate::unwind::rule::FrameRegister;
+use crate::unwind::site::{Call, site_in};
+
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub address: CodeAddress,
+    pub sp: u64,
+    pub module: Option<&'a Module>,
+    /// Code outside every module counts as the program's.
+    pub role: Role,
+    pub known: Known,
+    pub shape: Shape,
+    pub entry: Option<Rva>,
+    pub call: Call,
+    /// The stack pointers of the nearest candidates with the same address, below and above.
+    pub twins: [Option<u64>; 2],
+    /// Where a stack cookie lies that was made with this frame's stack pointer.
+    pub cookie: Option<u64>,
+}
+
+/// What the module's files say of an address.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Known {
+    Nothing,
+    IsCode,
+    InFunction,
+    FollowsCall,
+    /// A function's first byte, or a place that no function with a frame holds.
+    Unlikely,
+    Impossible,
+}
+
+#[derive(Clone, Copy)]
+pub enum Shape {
+    Unknown,
+    /// The return address lies this far above the stack pointer.
+    Fixed(u64),
+    /// It lies at least `size` above.
+    Dynamic {
+        size: u64,
+        register: FrameRegister,
+    },
+}
+
+impl<'a> Place<'a> {
+    pub fn new<C: Cpu>(module: Option<&'a Module>, address: CodeAddress, sp: u64) -> Self {
+        let mut place = Self {
+            address,
+            sp,
+            module,
+            role: module.map_or(Role::Program, |module| module.role),
+            known: Known::Nothing,
+            shape: Shape::Unknown,
+            entry: None,
+            call: Call::Unknown,
+            twins: [None; 2],
+            cookie: None,
+        };
+        let Some((module, site)) = module.and_then(|it| Some((it, site_in::<C>(it, address)?))) else {
+            return place;
+        };
+        (place.entry, place.call) = (site.entry, site.call);
+        place.known = match site.entry {
+            _ if !site.can_be_returned_to() => Known::Impossible,
+            _ if site.is_unlisted => Known::Unlikely,
+            _ if site.call != Call::Unknown => Known::FollowsCall,
+            Some(entry) if entry == module.rva(address.value()) => Known::Unlikely,
+            Some(_) => Known::InFunction,
+            None if site.is_code.is_some() => Known::IsCode,
+            None => Known::Nothing,
+        };
+        if let Some(rule) = site.rule.as_ref().filter(|rule| !rule.is_machine_frame) {
+            place.shape = match rule.frame_register.filter(|register| register.is_dynamic != Some(false)) {
+                Some(register) => Shape::Dynamic { size: rule.size, register },
+                None => Shape::Fixed(rule.size),
+            };
+        }
+        place
+    }
+
+    pub fn shares_module(&self, other: &Self) -> bool {
+        self.module.zip(other.module).is_some_and(|(own, other)| std::ptr::eq(own, other))
+    }
+}

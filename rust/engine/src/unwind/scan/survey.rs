@@ -1,0 +1,266 @@
+//! One pass over a stack: its candidates, and the ways out of each.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::place::{Known, Place, Shape};
+use super::{cookies, evidence};
+use crate::address::CodeAddress;
+use crate::process::Role;
+use crate::registers::Registers;
+use crate::unwind::rule::FrameRegister;
+use crate::unwind::{Cpu, Frame, Scene};
+
+/// The first page of a module holds its headers.
+const HEADERS: u32 = 0x1000;
+/// Windows leaves less than this between a thread's first frame and the end of its stack.
+const START_SLACK: u64 = 0x2000;
+/// The most that `BaseThreadInitThunk` keeps on the stack beyond the least.
+const START_FRAME_EXTRA: u64 = 0x18;
+/// How many of the candidates above a cookie may be its frame's return address.
+const PAST_COOKIE: usize = 3;
+
+pub struct Survey<'a, C> {
+    pub scene: &'a Scene<'a>,
+    /// The stack pointer of the first frame that needed a search.
+    pub origin: u64,
+    /// From the lowest up.
+    pub candidates: Vec<Place<'a>>,
+    /// For each candidate, how many others have its address: below it, and above.
+    pub copies: Vec<[u32; 2]>,
+    /// The pointers into modules that lie where no return address can.
+    pub elsewhere: FxHashSet<u64>,
+    /// One for each word from `first_word`.
+    words: Vec<Word>,
+    first_word: u64,
+    cpu: PhantomData<C>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Word {
+    pub kind: Kind,
+    /// Whether a register, or a word below it, points at its first byte; and at another of its bytes.
+    pub is_pointed_at: [bool; 2],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Missing,
+    Zero,
+    Small,
+    Candidate,
+    InModule,
+    StackBelow,
+    StackJustAbove,
+    StackAbove,
+    Aligned,
+    Negative,
+    Other,
+}
+
+/// Where a frame's caller may be.
+pub struct Way<'a> {
+    /// The frame itself, or the one that a dispatcher interrupted.
+    pub from: Place<'a>,
+    pub callers: Range<usize>,
+    pub can_end: bool,
+    /// Evidence that holds whichever caller is taken.
+    pub note: Option<usize>,
+}
+
+impl<'a, C: Cpu> Survey<'a, C> {
+    pub const WORD: u64 = C::ARCH.word() as u64;
+
+    pub fn new(scene: &'a Scene<'a>, context: &Registers, frame: &Frame) -> Self {
+        let mut survey = Self {
+            scene,
+            origin: frame.registers.sp(),
+            candidates: Vec::new(),
+            copies: Vec::new(),
+            elsewhere: FxHashSet::default(),
+            words: Vec::new(),
+            first_word: scene.stack.start.checked_next_multiple_of(Self::WORD).unwrap_or(u64::MAX),
+            cpu: PhantomData,
+        };
+        let odd_words = survey.read(context);
+        survey.pair_twins();
+        cookies::link(&mut survey.candidates, &odd_words);
+        survey
+    }
+
+    /// Returns the words that could be cookies, each after its address.
+    fn read(&mut self, context: &Registers) -> Vec<(u64, u64)> {
+        let (process, stack) = (self.scene.process, &self.scene.stack);
+        let bytes = stack.from(self.first_word).unwrap_or_default();
+        let count = bytes.len().min((u64::MAX - self.first_word) as usize) / C::ARCH.word();
+        self.words = vec![Word { kind: Kind::Zero, is_pointed_at: [false; 2] }; count];
+        context.known().for_each(|(_, value)| self.point_at(value));
+        let mut odd_words = Vec::new();
+        for (index, word) in bytes.chunks_exact(C::ARCH.word()).take(count).enumerate() {
+            let (slot, value) =
+                (self.first_word + index as u64 * Self::WORD, C::ARCH.word_at(word, 0).unwrap_or(0));
+            self.words[index].kind = match value {
+                0 => continue,
+                1..0x1_0000 => Kind::Small,
+                _ if (stack.start.saturating_sub(START_SLACK)..stack.end()).contains(&value) => {
+                    // A callee may save a register in its home space, a little above where it points.
+                    if value.saturating_add(C::SMALLEST_FRAME) > slot {
+                        self.point_at(value);
+                    }
+                    match value.checked_sub(slot) {
+                        None => Kind::StackBelow,
+                        Some(..0x200) => Kind::StackJustAbove,
+                        Some(_) => Kind::StackAbove,
+                    }
+                }
+                _ if value >> (8 * Self::WORD - 16) == 0xFFFF => Kind::Negative,
+                _ if value >> 48 != 0 => Kind::Other,
+                _ => match process.dump.modules.find(value) {
+                    Some(module) => self.consider(slot, value, module),
+                    None if value.is_multiple_of(Self::WORD) => Kind::Aligned,
+                    None => {
+                        odd_words.extend((value >> (4 * Self::WORD) != 0).then_some((slot, value)));
+                        Kind::Other
+                    }
+                },
+            };
+        }
+        odd_words
+    }
+
+    fn consider(&mut self, slot: u64, value: u64, module: usize) -> Kind {
+        if slot % C::SLOT_STEP != C::SLOT_PHASE {
+            self.elsewhere.insert(value);
+        } else if slot >= self.origin
+            && let Some(module) = self.scene.process.module(module).filter(|it| it.rva(value).0 > HEADERS)
+        {
+            let place = Place::new::<C>(Some(module), CodeAddress::Return(value), slot + Self::WORD);
+            if place.known != Known::Impossible {
+                self.candidates.push(place);
+                return Kind::Candidate;
+            }
+        }
+        Kind::InModule
+    }
+
+    fn point_at(&mut self, address: u64) {
+        let index = self.word_index(address);
+        if let Some(word) = self.words.get_mut(index) {
+            word.is_pointed_at[usize::from(!address.is_multiple_of(Self::WORD))] = true;
+        }
+    }
+
+    fn pair_twins(&mut self) {
+        let mut last = FxHashMap::with_capacity_and_hasher(self.candidates.len(), Default::default());
+        let mut below = Vec::with_capacity(self.candidates.len());
+        for (index, candidate) in self.candidates.iter().enumerate() {
+            let twin: Option<usize> = last.insert(candidate.address.value(), index);
+            self.copies.push([twin.map_or(0, |twin| self.copies[twin][0] + 1), 0]);
+            below.push(twin);
+        }
+        for (index, twin) in below.into_iter().enumerate().rev() {
+            let Some(twin) = twin else { continue };
+            self.copies[twin][1] = self.copies[index][1] + 1;
+            self.candidates[index].twins[0] = Some(self.candidates[twin].sp);
+            self.candidates[twin].twins[1] = Some(self.candidates[index].sp);
+        }
+    }
+
+    pub fn next_in_module(&self) -> Vec<Option<usize>> {
+        let mut last = FxHashMap::default();
+        let mut next = vec![None; self.candidates.len()];
+        for (index, candidate) in self.candidates.iter().enumerate().rev() {
+            next[index] = last.insert(candidate.module.map(|module| module.index), index);
+        }
+        next
+    }
+
+    fn word_index(&self, address: u64) -> usize {
+        (address.wrapping_sub(self.first_word) / Self::WORD) as usize
+    }
+
+    #[inline]
+    pub fn word(&self, address: u64) -> Word {
+        let missing = Word { kind: Kind::Missing, is_pointed_at: [false; 2] };
+        self.words.get(self.word_index(address)).copied().unwrap_or(missing)
+    }
+
+    /// The first candidate whose slot is at or above `address`, searching from `hint`.
+    fn first_from(&self, address: u64, hint: usize) -> usize {
+        let rest = &self.candidates[hint..];
+        let near = rest.iter().take(4).position(|candidate| candidate.sp > address);
+        hint + near.unwrap_or_else(|| rest.partition_point(|candidate| candidate.sp <= address))
+    }
+
+    /// A frame of the walk. Its rule has been tried, unless that lacked its frame register.
+    pub fn reached(&self, frame: &Frame) -> Place<'a> {
+        let sp = frame.registers.sp();
+        let listed = self.candidates.get(self.first_from(sp.saturating_sub(1), 0));
+        let mut place =
+            listed.filter(|it| (it.sp, it.address) == (sp, frame.address)).copied().unwrap_or_else(|| {
+                Place::new::<C>(self.scene.process.module_at(frame.address.lookup()), frame.address, sp)
+            });
+        if !matches!(place.shape, Shape::Dynamic { register, .. } if frame.registers.get(register.number).is_none())
+        {
+            place.shape = Shape::Unknown;
+        }
+        place
+    }
+
+    /// `hint` is a candidate at or below the first one above `place`.
+    pub fn way_out(&self, place: &Place<'a>, hint: usize) -> Way<'a> {
+        let (mut from, mut note) = (*place, None);
+        if place.role == Role::Ntdll
+            && let Some(context) = C::dispatched_context(self.scene, place.sp)
+        {
+            let address = CodeAddress::Instruction(context.ip);
+            from = Place::new::<C>(self.scene.process.module_at(context.ip), address, context.registers.sp());
+            (from.shape, note) = (Shape::Unknown, Some(evidence::DISPATCHER));
+        }
+        if let Shape::Fixed(size) = from.shape {
+            let slot = from.sp.saturating_add(size);
+            if self.word(slot).kind == Kind::Candidate {
+                let caller = self.first_from(slot, hint);
+                return Way { from, callers: caller..caller + 1, can_end: false, note };
+            }
+            if self.word(slot).kind == Kind::Zero && self.is_near_start(&from) {
+                return Way { from, callers: 0..0, can_end: true, note };
+            }
+            (from.shape, note) = (Shape::Unknown, Some(evidence::BROKEN_STEP));
+        }
+        let smallest = match from.shape {
+            Shape::Dynamic { size, .. } => size,
+            _ if from.address.is_interrupted() => 0,
+            _ => C::SMALLEST_FRAME,
+        };
+        let first = self.first_from(from.sp.saturating_add(smallest), hint);
+        Way { from, callers: first..self.candidates.len(), can_end: true, note }
+    }
+
+    /// The candidates just above the frame's cookie.
+    pub fn past_cookie(&self, way: &Way) -> Range<usize> {
+        let Some(cookie) = way.from.cookie else { return 0..0 };
+        let first = self.first_from(cookie, way.callers.start);
+        first..way.callers.end.min(first + PAST_COOKIE)
+    }
+
+    pub fn is_near_start(&self, place: &Place) -> bool {
+        place.role == Role::Ntdll && self.scene.stack.end().saturating_sub(place.sp) < START_SLACK
+    }
+
+    /// Whether these are `BaseThreadInitThunk` and its caller, `RtlUserThreadStart`.
+    pub fn starts_thread(&self, callee: &Place, caller: &Place) -> bool {
+        callee.role == Role::Kernel32
+            && self.is_near_start(caller)
+            && caller.sp - callee.sp <= C::SMALLEST_FRAME + START_FRAME_EXTRA
+    }
+
+    /// Whether the frame register's value, had the frame returned through `slot`, is still to be found.
+    pub fn bears_out(&self, place: &Place, size: u64, register: FrameRegister, slot: u64) -> bool {
+        let base = slot - size;
+        self.word(base.wrapping_add(register.offset)).is_pointed_at[0]
+            || (base == place.sp && register.is_dynamic != Some(true))
+    }
+}
