@@ -1,3 +1,6 @@
+import json
+from functools import partial
+
 import pytest
 
 from tests.truth import FIXTURES, case
@@ -22,3 +25,106 @@ async def test_from_a_dump_to_the_crashing_line_over_stdio(connect, mode):
     file, line = SOURCES / "game" / "combat.cpp", true[0].line
     assert (source["file"], source["focus_line"], source["checksum"]) == (str(file), line, "matches")
     assert [each["text"] for each in source["lines"]] == file.read_text().splitlines()[line - 2 : line + 2]
+
+
+async def test_one_call_gives_the_cause_and_its_line(connect):
+    async with connect() as call:
+        answer = await call.ok("analyze_dump", dump_path=f'"{NULL_OWNER.dump}"', source_root=str(SOURCES))
+    assert list(answer)[:4] == ["ok", "verdict", "findings", "source"]
+    assert "24> bool desperate = w->owner->health < 25;" in answer["source"]
+    assert (answer["fault_address"], answer["access"]) == ("0x48", "read")
+    assert "--symbols" not in json.dumps(answer)
+
+
+async def test_registered_dumps_outlive_a_restart(connect):
+    async with connect() as call:
+        first = await call.ok("register_dump", dump_path=str(NULL_OWNER.dump), source_root=str(SOURCES))
+    async with connect() as call:
+        again = await call.ok("analyze_dump", dump_path=str(NULL_OWNER.dump))
+        assert again["dump_id"] == first["dump_id"]
+        assert (await call.ok("get_source_context", dump_id=first["dump_id"]))["focus_line"] == 24
+
+
+async def test_the_servers_options_apply_to_every_dump(connect, tmp_path):
+    alone = NULL_OWNER.copy(tmp_path / "alone", "dump")
+    async with connect("--symbols", NULL_OWNER.folder, "--source-root", SOURCES, stdio=True) as call:
+        answer = await call.ok("analyze_dump", dump_path=str(alone.dump))
+    assert answer["source_location"]["local_file"] == str(SOURCES / "game" / "combat.cpp")
+
+
+async def test_symbols_that_arrive_later_are_used(connect, tmp_path):
+    alone = NULL_OWNER.copy(tmp_path / "alone", "dump")
+    async with connect() as call:
+        before = await call.ok("analyze_dump", dump_path=str(alone.dump))
+        NULL_OWNER.copy(alone.folder, "all")
+        after = await call.ok("analyze_dump", dump_id=before["dump_id"])
+    assert (before["fault_function"], before["source_location"]) == (
+        "unknown",
+        {"file": "unknown", "line": 0},
+    )
+    assert "game.pdb" in [file["file"] for file in before["wanted_files"]]
+    assert after["fault_function"] == "Combat::Apply"
+
+
+async def test_a_dump_that_was_replaced_or_removed_is_not_answered_for(connect, tmp_path):
+    path = NULL_OWNER.copy(tmp_path / "alone", "dump").dump
+    async with connect() as call:
+        dump_id = (await call.ok("analyze_dump", dump_path=str(path)))["dump_id"]
+        path.write_bytes(case("game/empty_squad").dump.read_bytes())
+        assert "another dump" in (await call.error("get_stack_trace", dump_id=dump_id))["message"]
+        path.unlink()
+        assert (await call.error("get_stack_trace", dump_id=dump_id))["code"] == "dump_file_not_found"
+
+
+async def test_a_solved_problem_comes_back_with_the_same_bug(connect):
+    async with connect() as call:
+        dump_id = (await call.ok("analyze_dump", dump_path=str(NULL_OWNER.dump)))["dump_id"]
+        create = partial(call.ok, "debug_thinking", action="create")
+        problem = (await create(nodeType="problem", content="Rockets crash", dump_id=dump_id))["nodeId"]
+        await create(
+            nodeType="solution", content="Check the owner", parentId=problem, metadata={"verified": True}
+        )
+        answer = await call.ok("analyze_dump", dump_path=str(case("game/null_owner_melee").dump))
+    (earlier,) = answer["earlier_problems"]
+    assert (earlier["nodeId"], earlier["verifiedSolutions"][0]["content"]) == (problem, "Check the owner")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code"),
+    [
+        ({"dump_path": "crash.dmp"}, "dump_file_not_found"),
+        ({"dump_path": str(FIXTURES / "absent.dmp")}, "dump_file_not_found"),
+        ({"symbol_root": str(FIXTURES / "absent")}, "symbol_path_invalid"),
+        ({"source_root": "src"}, "source_root_invalid"),
+        ({"source_root": FIXTURES.anchor}, "source_root_invalid"),
+        ({"binary_root": str(NULL_OWNER.dump)}, "invalid_path"),
+        ({"log_paths": [str(FIXTURES)]}, "invalid_path"),
+        ({"project_type": "unity"}, "invalid_request"),
+        ({"source_root": str(SOURCES), "source_path_map": {"C:/dev": ".."}}, "invalid_request"),
+    ],
+)
+async def test_a_wrong_registration_has_its_code(connect, arguments, code):
+    async with connect() as call:
+        error = await call.error("register_dump", **{"dump_path": str(NULL_OWNER.dump), **arguments})
+    assert error["code"] == code
+
+
+async def test_a_thread_is_named_by_index_or_by_os_id(connect):
+    true = NULL_OWNER.threads[2]
+    async with connect() as call:
+        dump_id = (await call.ok("analyze_dump", dump_path=str(NULL_OWNER.dump)))["dump_id"]
+        stack = partial(call, "get_thread_stack_trace", dump_id=dump_id)
+        by_index, by_id = await stack(thread_id=2), await stack(thread_id=true.os_thread_id)
+        absent = await stack(thread_id=99)
+        rows = (await call.ok("get_thread_list", dump_id=dump_id))["threads"]
+    assert by_index == by_id
+    assert (by_id["thread_id"], by_id["os_thread_id"], by_id["is_faulting"]) == (2, true.os_thread_id, False)
+    assert absent["error"]["details"] == {"thread_id": 99, "thread_count": len(NULL_OWNER.threads)}
+    assert rows[2]["own_frame"] == next(frame.function for frame in true.stack_frames if frame.function)
+
+
+async def test_a_frame_with_no_line_gets_no_other_frames_source(connect):
+    async with connect() as call:
+        answer = await call.ok("analyze_dump", dump_path=str(NULL_OWNER.dump), source_root=str(SOURCES))
+        error = await call.error("get_source_context", dump_id=answer["dump_id"], frame_index=7)
+    assert (error["code"], error["details"]["frames_with_source"]) == ("source_mapping_failed", [*range(7)])

@@ -32,7 +32,8 @@ def analyze(
     all_threads
         Show the other threads' stacks too.
     """
-    with (common or Common()).analyzer().open(path) as dump:
+    analyzer = (common or Common()).analyzer()
+    with analyzer.open(path) as dump:
         if variables:
             dump.add_variables()
         if json:
@@ -40,4 +41,5 @@ def analyze(
         else:
             from dumpcore.cli.report_page import show
 
-            show(dump, all_threads=all_threads)
+            source = analyzer.sources.excerpt(dump.report) if analyzer.sources else None
+            show(dump, source, all_threads=all_threads)

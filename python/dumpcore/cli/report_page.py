@@ -10,6 +10,7 @@ from rich.text import Text
 from dumpcore.dump import Dump
 from dumpcore.inspection.text import outline
 from dumpcore.report import Frame, Report, Thread
+from dumpcore.sources.tree import SourceContext
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _GUESSES = {"scan": "guessed", "cdb": "from cdb"}
@@ -21,12 +22,15 @@ _ENDS = {
     "frame_limit": "The stack is too deep to follow further.",
 }
 _LISTED_THREADS = 6
+_LONGEST_SOURCE_LINE = 200
 
 
-def show(dump: Dump, *, all_threads: bool) -> None:
+def show(dump: Dump, source: SourceContext | None, *, all_threads: bool) -> None:
     console = Console(soft_wrap=True)
     report = dump.report
     sections = [_verdict(report), _facts(report)]
+    if source:
+        sections.insert(1, _source(source))
     if report.crashing_thread is not None:
         sections.append(_stack([report.threads[report.crashing_thread]]))
     if all_threads:
@@ -48,6 +52,18 @@ def _verdict(report: Report) -> Iterator[Text]:
     for rank, finding in enumerate(report.findings):
         yield _line((finding.summary, "" if rank else "bold"), (f" ({finding.confidence})", "dim"))
         yield from (_line(f"  - {evidence}") for evidence in finding.evidence)
+
+
+def _source(source: SourceContext) -> Iterator[Text]:
+    changed = "  [changed since the build]" * (source.checksum == "changed")
+    yield _line(f"{source.file}:{source.focus_line}", (changed, "yellow"))
+    for each in source.lines:
+        mark, style = (">", "bold") if each.line == source.focus_line else (" ", "dim")
+        yield _line(
+            (f"{mark}{each.line:>5}  {each.text.expandtabs(4)[:_LONGEST_SOURCE_LINE]}".rstrip(), style)
+        )
+    for name, text in (source.origin or {}).items():
+        yield _line((f"{name.capitalize():<11}", "dim"), text)
 
 
 def _facts(report: Report) -> Iterator[Text]:

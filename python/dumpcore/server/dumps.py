@@ -64,7 +64,8 @@ class Dumps:
     def analysis(self, dump_id: str) -> Analysis:
         """The last analysis, unless the dump, its options, its symbols or its sources have changed."""
         registration = self._registry.get(dump_id)
-        scope = self.analyzer(registration.options).finder.scope(locate(registration.path).folder)
+        with _still_there(registration):
+            scope = self.analyzer(registration.options).finder.scope(locate(registration.path).folder)
         scope.refresh()
         generation = scope.generation
         analysis = self._analyses.get(registration.dump_id)
@@ -90,7 +91,7 @@ class Dumps:
 
     @contextmanager
     def _open(self, registration: Registration) -> Iterator[Dump]:
-        with self.analyzer(registration.options).open(registration.path) as dump:
+        with _still_there(registration), self.analyzer(registration.options).open(registration.path) as dump:
             if dump.report.dump_id != registration.dump_id:
                 message = (
                     f"{registration.path} now holds another dump. Call analyze_dump with that dump_path."
@@ -111,6 +112,17 @@ class Dumps:
 
     def _note_download(self, download: Download) -> None:
         self.download = None if download.done else download
+
+
+@contextmanager
+def _still_there(registration: Registration) -> Iterator[None]:
+    try:
+        yield
+    except DumpError as error:
+        if error.code != "file_not_found":
+            raise
+        message = f"{registration.path} is gone. If it has moved, call analyze_dump with its new dump_path."
+        raise DumpError("dump_file_not_found", message, {"path": registration.path}) from error
 
 
 def _identify(path: str) -> str:

@@ -4,21 +4,25 @@ from functools import partial
 from pathlib import PureWindowsPath
 from typing import Any
 
-from dumpcore.report import Finding, Module, Report, Thread
+from dumpcore.report import Finding, Module, Report, Thread, WantedFile
 from dumpcore.server import shapes
 from dumpcore.server.budget import DEFAULT_BUDGET, Answer, clip, fit, shorten, size
 from dumpcore.server.registry import Options
 from dumpcore.server.shapes import present
+from dumpcore.sources.tree import SourceContext
+from dumpcore.triage.blame import main_frame
 
 _MORE = "get_stack_trace, get_thread_list, get_module_list and get_exception_info page what is omitted."
 # For the `omitted` counts, the note on paging, and the names of the lists.
 _RESERVE = 450
 
 
-def overview(report: Report, options: Options, **extra: Any) -> Answer:
+def overview(report: Report, options: Options, source: SourceContext | None, **extra: Any) -> Answer:
     """The lists take their turns in order of worth, each within a share of the room that is left."""
     answer = {
         "verdict": verdict(report),
+        "findings": [],
+        **present(source=source and _source(source)),
         **extra,
         **summary(report, options),
         "kind": kind(report, options),
@@ -38,9 +42,9 @@ def overview(report: Report, options: Options, **extra: Any) -> Answer:
         answer[key] = shown if size(shown) <= room(1) else []
         omitted[key] = len(items) - len(answer[key])
 
-    add("findings", report.findings, 0.3, _finding)
+    add("findings", report.findings, 0.35, _finding)
     add("stack_frames", report.stack_frames, 0.55, shapes.frame)
-    add("wanted_files", report.wanted_files, 0.2, lambda file: _brief(file.model_dump(), 600))
+    add("wanted_files", report.wanted_files, 0.2, _wanted)
     answer["registers"] = _brief(report.registers, room(0.25))
     omitted["registers"] = len(report.registers) - len(answer["registers"])
     answer["threads"] = _threads(report, room(0.85))
@@ -75,7 +79,7 @@ def verdict(report: Report) -> str:
     text = fault.name or f"Exception {fault.code}"
     if fault.access:
         text += f" ({fault.access} of {fault.fault_address})"
-    if frame := shapes.main_frame(report):
+    if frame := main_frame(report):
         text += f" {'under' if frame.index else 'in'} {shapes.frame_name(frame)}"
         if frame.file:
             text += f" at {clip(PureWindowsPath(frame.file).name, 100)}:{frame.line}"
@@ -113,6 +117,15 @@ def _finding(finding: Finding) -> Answer:
         "evidence": evidence,
         **present(omitted_evidence=len(finding.evidence) - len(evidence)),
     }
+
+
+def _source(source: SourceContext) -> list[str]:
+    marks = {source.focus_line: ">"}
+    return [f"{each.line}{marks.get(each.line, ':')} {clip(each.text.strip(), 140)}" for each in source.lines]
+
+
+def _wanted(file: WantedFile) -> Answer:
+    return _brief(file.model_dump() | {"advice": file.advice.replace("--symbols", "symbol_root")}, 600)
 
 
 def _module(module: Module) -> Answer:

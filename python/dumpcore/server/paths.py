@@ -16,6 +16,8 @@ _EXISTS = {"file": os.path.isfile, "folder": os.path.isdir, "file or folder": os
 
 def existing(argument: str, path: str, code: str, kind: Kind) -> str:
     """The path, if it is absolute and there. The caller does not know the server's working folder."""
+    # Explorer's "Copy as path" adds the quotes.
+    path = path.strip().strip('"')
     if not Path(path).is_absolute():
         message = f"{argument} must be an absolute path on the server's machine, not {path!r}."
     elif not _EXISTS[kind](path):
@@ -32,6 +34,7 @@ def given_root(source_root: str) -> Path:
 def given_symbols(symbol_root: str | None) -> tuple[str, ...]:
     if not symbol_root:
         return ()
+    symbol_root = symbol_root.strip().strip('"')
     if not _SERVER.match(symbol_root):
         existing("symbol_root", symbol_root.split(";")[0], "symbol_path_invalid", "file or folder")
     return (symbol_root,)

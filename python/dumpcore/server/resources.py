@@ -12,6 +12,7 @@ from dumpcore.server.budget import DEFAULT_BUDGET, Answer, fit
 from dumpcore.server.core import Server
 from dumpcore.server.registry import Registration
 from dumpcore.server.selection import select_thread
+from dumpcore.triage.blame import main_frame
 
 _LISTED_DUMPS = 100
 _LIST_BUDGET = DEFAULT_BUDGET - 300
@@ -105,7 +106,7 @@ def register(server: Server) -> None:
     def main_frame_source(dump_id: str) -> Answer:
         """The source around the first frame in the program's own code."""
         analysis = server.dumps.analysis(dump_id)
-        if not (frame := shapes.main_frame(analysis.report)):
+        if not (frame := main_frame(analysis.report)):
             raise SourceError("source_mapping_failed", "The dump has no stack for the thread that matters.")
         sources = server.dumps.sources(analysis.registration.options)
         return views.source({"frame_index": frame.index}, sources.context(analysis.report, frame))

@@ -5,8 +5,8 @@ from typing import Any
 
 from dumpcore.report import Frame, Module, Report, Thread
 from dumpcore.server.budget import Answer, clip
+from dumpcore.triage.blame import main_frame
 from dumpcore.triage.rules import blamed_frame
-from dumpcore.triage.signature import was_raised
 
 UNKNOWN = "unknown"
 
@@ -45,6 +45,8 @@ def cpu_time(thread: Thread) -> Answer:
 
 
 def thread_row(report: Report, thread: Thread) -> Answer:
+    """A waiting thread's top frame is in Windows, so `own_frame` names its first in the program."""
+    own = blamed_frame(thread.stack_frames)
     return {
         "thread_id": thread.thread_id,
         "os_thread_id": thread.os_thread_id,
@@ -53,6 +55,7 @@ def thread_row(report: Report, thread: Thread) -> Answer:
         "is_faulting": thread.thread_id == report.crashing_thread,
         "state_hint": UNKNOWN,
         "top_frame": frame(thread.stack_frames[0]) if thread.stack_frames else None,
+        **present(own_frame=own and own.index and frame_name(own)),
         "frame_count": len(thread.stack_frames),
         **cpu_time(thread),
     }
@@ -117,12 +120,6 @@ def exception(report: Report) -> Answer:
 def fault_place(report: Report) -> Answer:
     top = frame(report.stack_frames[0]) if report.stack_frames else {}
     return {"fault_module": top.get("module", UNKNOWN), "fault_function": top.get("function", UNKNOWN)}
-
-
-def main_frame(report: Report) -> Frame | None:
-    """The frame to look at first: past the runtime and the reporting code, where there is one."""
-    blamed = blamed_frame(report.stack_frames, raised=was_raised(report.kind, report.exception))
-    return blamed or next(iter(report.stack_frames), None)
 
 
 def source_location(report: Report) -> Answer:

@@ -5,6 +5,7 @@ from dumpcore.server import shapes
 from dumpcore.server.budget import DEFAULT_BUDGET, LARGEST_BUDGET, Answer, clip, fit, page, size
 from dumpcore.server.shapes import present
 from dumpcore.sources.tree import SourceContext
+from dumpcore.triage.rules import blamed_frame
 
 DEFAULT_FRAMES = 30
 DEFAULT_CONTEXT = 20
@@ -44,13 +45,13 @@ def threads(report: Report, offset: int = 0, limit: int | None = None) -> Answer
 
 def _group(group: list[Thread]) -> Answer:
     frames = group[0].stack_frames
-    # A waiting thread's top frames are nameless ones in Windows, and tell no group from another.
-    named = [frame for frame in frames if frame.function] or frames
+    # A waiting thread's top frames are in Windows, and tell no group from another.
+    start = own.index if (own := blamed_frame(frames)) else 0
     return {
         "count": len(group),
         "thread_ids": [thread.thread_id for thread in group[:_IDS_A_GROUP]],
         **present(name=clip(group[0].name or "", 100)),
-        "frames": list(map(shapes.frame_name, named[:4])),
+        "frames": list(map(shapes.frame_name, frames[start : start + 4])),
     }
 
 

@@ -12,6 +12,7 @@ from dumpcore.report.base import Model
 from dumpcore.sources.build import built_file
 from dumpcore.sources.mapping import Location, MappedBy, PathMap
 from dumpcore.sources.text import ENCODING_VARIABLE, SourceText, read_bytes
+from dumpcore.triage.blame import main_frame
 
 _NAMED_CANDIDATES = 5
 _WARNED_FILES = 5
@@ -106,6 +107,13 @@ class SourceTree:
             focus_line=focus,
             lines=[SourceLine(line=number, text=lines[number - 1]) for number in numbers],
         )
+
+    def excerpt(self, report: Report) -> SourceContext | None:
+        """A few lines at the first frame to blame, if its file was found."""
+        if (frame := main_frame(report)) and frame.local_file:
+            with suppress(SourceError):
+                return self.context(report, frame, 3, 2)
+        return None
 
     def _locate(self, report: Report, frame: Frame, recorded: str) -> Location:
         return self._map.locate(recorded, lambda path: _matches_build(report, frame, path))

@@ -31,7 +31,7 @@ def register(server: Server) -> None:
         source_root: SourceRoot = None,
         ctx: Context[Any, Any],
     ) -> Answer:
-        """Start here. Says why a Windows program crashed or hung: the verdict, exception, stack, threads and
+        """Start here. Says why a Windows program crashed or hung: findings, source line, stack, threads and
         missing symbols. Registers dump_path, and gives the dump_id that the other tools take."""
 
         def analyze() -> Answer:
@@ -46,7 +46,9 @@ def register(server: Server) -> None:
             analysis = server.dumps.analysis(known)
             earlier = [each.as_json() for each in server.graph.earlier_problems(analysis.report)]
             extra = present(earlier_problems=fit(earlier, _EARLIER_BUDGET, shorten))
-            return overview(analysis.report, analysis.registration.options, **extra)
+            options = analysis.registration.options
+            source = server.dumps.sources(options).excerpt(analysis.report)
+            return overview(analysis.report, options, source, **extra)
 
         def status() -> str:
             if download := server.dumps.download:

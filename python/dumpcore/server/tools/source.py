@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from dumpcore.errors import SourceError
 from dumpcore.server import views
 from dumpcore.server.arguments import DumpId, FrameIndex, Offset, RootDumpId, SourceRoot, ThreadId
 from dumpcore.server.budget import DEFAULT_BUDGET, LARGEST_BUDGET, Answer, fit, rest, size
@@ -17,6 +18,7 @@ from dumpcore.sources.search import search
 _DEFAULT_RESULTS = 50
 # More than the largest budget holds.
 _MOST_RESULTS = 1000
+_SUGGESTED_FRAMES = 10
 
 
 def register(server: Server) -> None:
@@ -33,7 +35,13 @@ def register(server: Server) -> None:
         report = analysis.report
         thread = select_thread(report, thread_id)
         sources = server.dumps.sources(analysis.registration.options)
-        context = sources.context(report, select_frame(thread, frame_index), context_before, context_after)
+        frame = select_frame(thread, frame_index)
+        try:
+            context = sources.context(report, frame, context_before, context_after)
+        except SourceError as error:
+            found = [each.index for each in thread.stack_frames if each.local_file]
+            error.details |= present(frames_with_source=found[:_SUGGESTED_FRAMES])
+            raise
         answer = {"dump_id": report.dump_id, "thread_id": thread.thread_id, "frame_index": frame_index}
         asked_for_more = max(context_before, context_after) > views.DEFAULT_CONTEXT
         return views.source(answer, context, LARGEST_BUDGET if asked_for_more else DEFAULT_BUDGET)

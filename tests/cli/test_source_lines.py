@@ -1,0 +1,16 @@
+import json
+
+from tests.cli.test_triage import dumpcore
+
+
+def test_the_page_marks_the_line_to_blame(fixtures):
+    page = dumpcore("analyze", fixtures / "game/null_owner.dmp", "--source-root", fixtures / "src")
+    assert ">   24      bool desperate = w->owner->health < 25;" in page.splitlines()
+
+
+def test_a_source_map_gives_frames_their_local_files(fixtures):
+    mapping = f"c:/dev/src={fixtures / 'src'}"
+    report = json.loads(
+        dumpcore("analyze", fixtures / "game/null_owner.dmp", "--json", "--source-map", mapping)
+    )
+    assert report["threads"][0]["stack_frames"][0]["local_file"] == str(fixtures / "src/game/combat.cpp")
