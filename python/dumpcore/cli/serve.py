@@ -6,15 +6,18 @@ from pathlib import Path
 from dumpcore.cli.options import Common
 
 
-def serve(*, workspace: Path | None = None, common: Common | None = None) -> None:
+def serve(*, workspace: Path | None = None, journal: bool = False, common: Common | None = None) -> None:
     """Serve MCP over standard input and output. The options apply to every dump.
 
     Parameters
     ----------
     workspace
         The project whose registered dumps and debugging graph to use. Default: the working folder.
+    journal
+        Keep the newest tool calls and their answers, for `dumpcore workbench` to replay.
     """
     from dumpcore.server.app import create_server
+    from dumpcore.server.journal import record_calls
     from dumpcore.server.registry import Options
 
     common = common or Common()
@@ -26,4 +29,7 @@ def serve(*, workspace: Path | None = None, common: Common | None = None) -> Non
         source_path_map=common.path_map(),
         cdb=common.cdb,
     )
-    create_server(workspace, defaults).run("stdio")
+    server = create_server(workspace, defaults)
+    if journal:
+        record_calls(server)
+    server.run("stdio")

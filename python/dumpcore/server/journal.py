@@ -1,0 +1,67 @@
+"""Records each tool call for `dumpcore serve --journal`."""
+
+import logging
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import anyio
+import anyio.to_thread
+from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
+from pydantic import BaseModel
+
+from dumpcore.server.core import Server
+from dumpcore.store.journal import Call, Journal, Outcome
+
+logger = logging.getLogger(__name__)
+
+
+def record_calls(server: Server) -> None:
+    server.middleware.append(_Recorder(Journal(server.store)))
+
+
+@dataclass(frozen=True)
+class _Recorder:
+    """Middleware, so that it sees the arguments as they were sent, wrong ones included."""
+
+    journal: Journal
+
+    async def __call__(self, ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> HandlerResult:
+        if ctx.method != "tools/call":
+            return await call_next(ctx)
+        started = time.time()
+        try:
+            answer = await call_next(ctx)
+        except anyio.get_cancelled_exc_class():
+            await self._record(ctx, started, "cancelled", None)
+            raise
+        except Exception as error:
+            await self._record(ctx, started, "error", str(error))
+            raise
+        result = answer
+        if isinstance(result, BaseModel):
+            result = result.model_dump(mode="json", by_alias=True, exclude_none=True)
+        # A question to the user is no answer yet: the client calls again.
+        if result and result.get("resultType") != "input_required":
+            await self._record(ctx, started, "error" if result.get("isError") else "ok", result)
+        return answer
+
+    async def _record(
+        self, ctx: ServerRequestContext[Any, Any], started: float, outcome: Outcome, result: Any
+    ) -> None:
+        params, client = ctx.params or {}, ctx.session.client_params
+        call = Call(
+            started=round(started * 1000),
+            milliseconds=(time.time() - started) * 1000,
+            client=client.client_info.name if client else None,
+            tool=str(params.get("name")),
+            outcome=outcome,
+            arguments=params.get("arguments") or {},
+            result=result,
+        )
+        try:
+            with anyio.CancelScope(shield=True):
+                await anyio.to_thread.run_sync(self.journal.add, call)
+        except Exception as error:
+            # The agent needs its answer more than the journal does.
+            logger.warning("The call to %s is not in the journal: %s", call.tool, error)

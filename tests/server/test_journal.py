@@ -1,0 +1,70 @@
+import anyio
+import pytest
+from mcp import Client
+
+from dumpcore.server.app import create_server
+from dumpcore.server.journal import record_calls
+from dumpcore.store import Store, journal, workspace_store
+from dumpcore.store.journal import Call, Journal
+
+pytestmark = pytest.mark.anyio
+
+PROBLEM = {"action": "create", "nodeType": "problem", "content": "It crashes"}
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_calls_are_kept_as_they_were_sent_and_answered(connect, tmp_path, mode):
+    async with connect("--journal", stdio=True, mode=mode) as call:
+        await call.client.list_tools()
+        answer = await call.ok("debug_thinking", **PROBLEM)
+        await call.error("debug_thinking", action="guess", invented=1)
+
+    kept = Journal(workspace_store(tmp_path))
+    wrong, right = (kept.get(each["id"]) for each in kept.recent())
+    assert (right["tool"], right["outcome"], right["arguments"]) == ("debug_thinking", "ok", PROBLEM)
+    assert right["result"]["structuredContent"] == answer
+    assert right["client"] == "mcp"
+    assert (wrong["outcome"], wrong["arguments"]) == ("error", {"action": "guess", "invented": 1})
+
+
+async def test_nothing_is_kept_unless_asked(connect, tmp_path):
+    async with connect(stdio=True) as call:
+        await call.ok("debug_thinking", **PROBLEM)
+    assert Journal(workspace_store(tmp_path)).recent() == []
+
+
+async def test_a_cancelled_call_is_kept(tmp_path):
+    server = create_server(tmp_path)
+    record_calls(server)
+
+    @server.tool()
+    async def stall() -> None:
+        scope.cancel()
+        await anyio.sleep_forever()
+
+    async with Client(server) as client:
+        with anyio.CancelScope() as scope:
+            await client.call_tool("stall")
+    assert [(each["tool"], each["outcome"]) for each in Journal(server.store).recent()] == [
+        ("stall", "cancelled")
+    ]
+
+
+async def test_a_journal_that_cannot_be_written_does_not_cost_the_answer(tmp_path, caplog):
+    server = create_server(tmp_path)
+    (tmp_path / "damaged").write_text("not a database" * 100)
+    server.store = Store(tmp_path / "damaged")
+    record_calls(server)
+    async with Client(server) as client:
+        assert not (await client.call_tool("debug_thinking", PROBLEM)).is_error
+    assert "debug_thinking is not in the journal" in caplog.text
+
+
+def test_the_journal_is_bounded(tmp_path, monkeypatch):
+    monkeypatch.setattr(journal, "MOST_CALLS", 3)
+    kept = Journal(workspace_store(tmp_path))
+    for number in range(5):
+        kept.add(Call(0, 1, None, f"tool{number}", "ok", {"n": number}, {"text": "x" * journal.LARGEST_PART}))
+    assert [each["tool"] for each in kept.recent()] == ["tool4", "tool3", "tool2"]
+    newest = kept.get(kept.recent()[0]["id"])
+    assert (newest["arguments"], newest["result"]) == ({"n": 4}, None)
