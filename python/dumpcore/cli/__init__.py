@@ -14,6 +14,7 @@ COMMANDS: dict[str, str] = {
     "saved-runs": "dumpcore.cli.triage:saved_runs",
     "serve": "dumpcore.cli.serve:serve",
     "triage": "dumpcore.cli.triage:triage",
+    "workbench": "dumpcore.cli.workbench:workbench",
 }
 
 

@@ -1,0 +1,60 @@
+"""Starts the workbench and runs it until it is interrupted."""
+
+import logging
+import secrets
+import socket
+import sys
+import threading
+import webbrowser
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import uvicorn
+
+from dumpcore.errors import RequestError
+from dumpcore.store import workspace_store
+from dumpcore.store.journal import Journal
+from dumpcore.workbench.api import Api
+from dumpcore.workbench.app import create_app
+from dumpcore.workbench.chat import Chat
+from dumpcore.workbench.connection import Connection
+from dumpcore.workbench.tabs import TabsFolder, server_identity
+
+_HOST = "127.0.0.1"
+# -P keeps the project's own modules from shadowing dumpcore's imports.
+_OWN_SERVER = (sys.executable, "-P", "-m", "dumpcore", "serve")
+
+
+def launch(
+    command: Sequence[str], *, workspace: Path | None, port: int, patience: float, browser: bool
+) -> None:
+    """Serve the page for the stdio server that `command` starts, or for dumpcore's own if it is empty."""
+    # The page shows what the server does wrong. The SDK would print a trace for each junk line.
+    logging.getLogger("mcp").setLevel(logging.CRITICAL)
+    own_server = [*_OWN_SERVER, f"--workspace={workspace}"] if workspace else _OWN_SERVER
+    api = Api(
+        Connection(command or own_server, patience),
+        TabsFolder(Path.cwd() / ".openmcp", server_identity(command or ["dumpcore", "serve"])),
+        Chat(),
+        Journal(workspace_store(workspace)),
+    )
+    try:
+        listener = socket.create_server((_HOST, port))
+    except OSError as error:
+        raise RequestError("port_unavailable", f"Cannot listen on port {port}: {error.strerror}") from error
+    with listener, suppress(KeyboardInterrupt):
+        token = secrets.token_urlsafe(24)
+        address = f"http://{_HOST}:{listener.getsockname()[1]}/?token={token}"
+        print(address, flush=True)
+        print("The workbench is at that address. Ctrl+C stops it.", file=sys.stderr)
+        if browser:
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        config = uvicorn.Config(
+            create_app(api, token),
+            log_level="error",
+            ws="none",
+            proxy_headers=False,
+            timeout_graceful_shutdown=1,
+        )
+        uvicorn.Server(config).run([listener])

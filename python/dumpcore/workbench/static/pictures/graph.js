@@ -1,0 +1,106 @@
+// A problem's graph: its tree from the top down, with the evidence drawn across it.
+
+import { ask } from "../core/calls.js";
+import { useAnswer } from "./asking.js";
+
+const [WIDTH, HEIGHT, GAP_X, GAP_Y] = [196, 88, 36, 34];
+const MOST_NODES = 400;
+
+async function wholeTree(nodeId, first, signal) {
+  const page = async (offset) => {
+    const query = { action: "query", queryType: "problem-tree", parameters: { nodeId, offset, limit: 100 } };
+    return (await ask("debug_thinking", query, signal)).results;
+  };
+  // A later page lacks the tree's top.
+  const tree = first?.nodes[0]?.depth === 0 ? first : await page(0);
+  const nodes = [...tree.nodes];
+  while (nodes.length < Math.min(tree.totalNodes, MOST_NODES)) {
+    const more = (await page(nodes.length)).nodes;
+    if (!more.length) break;
+    nodes.push(...more);
+  }
+  return { ...tree, nodes };
+}
+
+/** Each leaf gets a column, and a parent stands over the middle of its children. */
+function layOut(outline) {
+  const lineage = [];
+  const nodes = outline.map((each) => {
+    const node = { ...each, y: each.depth * (HEIGHT + GAP_Y), children: [] };
+    lineage[node.depth] = node;
+    lineage[node.depth - 1]?.children.push(node);
+    return node;
+  });
+  let columns = 0;
+  for (const node of nodes) if (!node.children.length) node.x = columns++ * (WIDTH + GAP_X);
+  for (const node of nodes.toReversed()) node.x ??= (node.children[0].x + node.children.at(-1).x) / 2;
+  const byId = new Map(nodes.map((node) => [node.nodeId, node]));
+  const evidence = (node, type) => (node[type] ?? []).filter((id) => byId.has(id)).map((id) => ({ type, path: across(node, byId.get(id)) }));
+  const edges = nodes.flatMap((node) => [
+    ...node.children.map((child) => ({ type: "branch", path: down(node, child) })),
+    ...evidence(node, "supports"),
+    ...evidence(node, "contradicts"),
+  ]);
+  return { nodes, edges, width: columns * (WIDTH + GAP_X), height: Math.max(...nodes.map((node) => node.y)) + HEIGHT + 4 };
+}
+
+function down(from, to) {
+  return `M${from.x + WIDTH / 2},${from.y + HEIGHT} V${to.y - GAP_Y / 2} H${to.x + WIDTH / 2} V${to.y}`;
+}
+
+/** From side to side, bowing into the gap between columns. */
+function across(from, to) {
+  const side = (node, other) => (other.x + WIDTH <= node.x ? [node.x, -1] : [node.x + WIDTH, 1]);
+  const [[x1, out], [x2, back]] = [side(from, to), side(to, from)];
+  const [y1, y2, bow] = [from.y + HEIGHT / 2, to.y + HEIGHT / 2, GAP_X - 4];
+  return `M${x1},${y1} C${x1 + out * bow},${y1} ${x2 + back * bow},${y2} ${x2 + back * 2},${y2}`;
+}
+
+export const GraphPicture = {
+  props: ["body"],
+  setup({ body }) {
+    const problems = body.results?.problems ?? [];
+    const given = body.results?.problemId ? body.results : null;
+    const nodeId = Vue.ref(body.nodeId ?? given?.problemId ?? problems[0].nodeId);
+    const tree = useAnswer(nodeId, (id, signal) => wholeTree(id, given, signal));
+    const drawing = Vue.computed(() => tree.value.value && layOut(tree.value.value.nodes));
+    const selected = Vue.ref(body.nodeId);
+    const detail = Vue.computed(() => drawing.value?.nodes.find((node) => node.nodeId === selected.value));
+    const place = (node) => ({ left: `${node.x}px`, top: `${node.y}px`, width: `${WIDTH}px`, height: `${HEIGHT}px` });
+    return { problems, nodeId, tree, drawing, selected, detail, place };
+  },
+  template: `
+    <p v-if="body.message" class="notice">{{ body.message }}</p>
+    <select v-if="problems.length" v-model="nodeId" aria-label="Problem">
+      <option v-for="each in problems" :value="each.nodeId">{{ each.status }}: {{ each.content.slice(0, 120) }}</option>
+    </select>
+    <p v-if="tree.error" class="muted">{{ tree.error }}</p>
+    <template v-if="drawing">
+      <p v-if="tree.value.verdict" class="about">{{ tree.value.verdict }}</p>
+      <p class="legend">
+        <span class="supports">supports</span><span class="contradicts">contradicts</span>
+        <template v-if="drawing.nodes.length < tree.value.totalNodes">
+          The first {{ drawing.nodes.length }} of {{ tree.value.totalNodes }} nodes.
+        </template>
+      </p>
+      <div class="graph" role="figure" aria-label="Problem graph">
+        <div :style="{ width: drawing.width + 'px' }">
+          <svg :width="drawing.width" :height="drawing.height">
+            <marker v-for="type in ['supports', 'contradicts']" :id="'arrow-' + type" :class="type" viewBox="0 0 8 8"
+                    refX="7" refY="4" markerWidth="5" markerHeight="5" orient="auto"><path d="M0,0 8,4 0,8z" /></marker>
+            <path v-for="edge in drawing.edges" class="edge" :class="edge.type" :d="edge.path"
+                  :marker-end="edge.type === 'branch' ? null : 'url(#arrow-' + edge.type + ')'" />
+          </svg>
+          <button v-for="node in drawing.nodes" class="node" :data-type="node.type" :data-state="node.state"
+                  :style="place(node)" :title="node.content" :aria-pressed="node === detail" @click="selected = node.nodeId">
+            <span class="node-head">{{ node.type }} <span v-if="node.state" class="badge">{{ node.state }}</span></span>
+            <span class="node-text">{{ node.content }}</span>
+          </button>
+        </div>
+      </div>
+      <div v-if="detail" class="block">
+        <p class="caption">{{ detail.type }} · {{ detail.nodeId }}<template v-if="detail.confidence != null"> · confidence {{ detail.confidence }}</template></p>
+        <p class="said">{{ detail.content }}</p>
+      </div>
+    </template>`,
+};
