@@ -130,6 +130,10 @@ impl Registers {
         (0..self.general.len()).filter_map(|number| Some((number, self.get(number)?)))
     }
 
+    pub fn forget_vectors(&mut self) {
+        self.known_vectors = 0;
+    }
+
     /// Forgets what a call may overwrite.
     pub fn forget_volatile(&mut self) {
         let (general, vectors) = self.arch.non_volatile();

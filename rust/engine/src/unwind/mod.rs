@@ -2,11 +2,13 @@
 
 mod fold;
 mod instructions;
+mod postfix;
 mod rule;
 mod scan;
 mod site;
 mod walk;
 mod x64;
+mod x86;
 
 pub use fold::Fold;
 pub use instructions::reaches;
@@ -51,11 +53,17 @@ pub struct Frame {
     pub address: CodeAddress,
     pub trust: Trust,
     pub registers: Registers,
+    /// `$T0` of an x86 frame's program, which its variables are addressed from.
+    pub virtual_frame: Option<u64>,
 }
 
 impl Frame {
+    fn new(address: CodeAddress, trust: Trust, registers: Registers) -> Self {
+        Self { address, trust, registers, virtual_frame: None }
+    }
+
     fn interrupted(context: Context, trust: Trust) -> Self {
-        Self { address: CodeAddress::Instruction(context.ip), trust, registers: context.registers }
+        Self::new(CodeAddress::Instruction(context.ip), trust, context.registers)
     }
 }
 
@@ -86,8 +94,8 @@ trait Cpu: Sized {
     /// What a module's files say about a frame at `rva`.
     fn describe(module: &Module, rva: Rva, interrupted: bool) -> Result<Site>;
 
-    /// The caller of `frame`, where that takes no search.
-    fn step(scene: &Scene, frame: &Frame) -> Option<Frame>;
+    /// The caller of `frame`, where that takes no search of the whole stack.
+    fn step(scene: &Scene, frame: &Frame, callee: Option<&Frame>) -> Option<Frame>;
 
     /// The context that the kernel left at `sp` when it turned a thread aside to one of ntdll's dispatchers.
     fn dispatched_context(scene: &Scene, sp: u64) -> Option<Context>;
@@ -110,7 +118,12 @@ pub fn walk_from(process: &Process, index: usize, context: Context) -> Walk {
     frames.push(Frame::interrupted(context, Trust::Context));
     let end = match frames[0].registers.arch() {
         Arch::X64 => walk::callers::<x64::X64>(&scene, &mut frames),
-        Arch::X86 | Arch::Arm64 => WalkEnd::UnsupportedCpu,
+        Arch::X86 => {
+            let end = walk::callers::<x86::X86>(&scene, &mut frames);
+            x86::set_virtual_frames(&scene, &mut frames);
+            end
+        }
+        Arch::Arm64 => WalkEnd::UnsupportedCpu,
     };
     let folds = fold::fold(&mut frames);
     Walk { frames, end, folds }

@@ -18,6 +18,7 @@ pub struct Site {
     pub(super) rule: Option<Rule>,
     /// The instruction that a return address follows.
     pub(super) call: Call,
+    pub(super) x86: Option<Box<super::x86::Facts>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -17,27 +17,30 @@ pub(super) fn callers<C: Cpu>(scene: &Scene, frames: &mut Vec<Frame>) -> WalkEnd
         if frames.len() >= MAX_FRAMES {
             return WalkEnd::FrameLimit;
         }
-        match exact_caller::<C>(scene, frame) {
+        let callee = frames.len().checked_sub(2).map(|index| &frames[index]);
+        match exact_caller::<C>(scene, frame, callee) {
             Some(caller) if caller.address.value() != 0 || caller.address.is_interrupted() => {
                 frames.push(caller);
                 continue;
             }
-            Some(_) if role(scene, frame) == Some(Role::Ntdll) => return WalkEnd::ThreadStart,
+            // Before Vista a thread starts in kernel32.
+            Some(_) if matches!(role(scene, frame), Some(Role::Ntdll | Role::Kernel32)) => {
+                return WalkEnd::ThreadStart;
+            }
             // A null return address anywhere else is damage, and the stack may go on above it.
             _ => {}
         }
         let search = search.get_or_insert_with(|| Search::new(scene, &frames[0].registers, frame));
-        match search.caller(frame, frames.len().checked_sub(2).map(|index| &frames[index])) {
+        match search.caller(frame, callee) {
             Found::Caller { slot, address, frame_register } => {
                 let Some(frame) = frames.last_mut() else { break };
                 if let Some((number, value)) = frame_register {
                     frame.registers.set(number, Some(value));
                 }
-                let recovered = frame_register.and_then(|_| exact_caller::<C>(scene, frame));
-                frames.push(recovered.unwrap_or_else(|| Frame {
-                    address: CodeAddress::Return(address),
-                    trust: Trust::Scan,
-                    registers: Registers::at(C::ARCH, slot + C::ARCH.word() as u64),
+                let recovered = frame_register.and_then(|_| exact_caller::<C>(scene, frame, None));
+                frames.push(recovered.unwrap_or_else(|| {
+                    let registers = Registers::at(C::ARCH, slot + C::ARCH.word() as u64);
+                    Frame::new(CodeAddress::Return(address), Trust::Scan, registers)
                 }));
             }
             Found::ThreadStart => return WalkEnd::ThreadStart,
@@ -50,7 +53,7 @@ pub(super) fn callers<C: Cpu>(scene: &Scene, frames: &mut Vec<Frame>) -> WalkEnd
     WalkEnd::NoCallerFound
 }
 
-pub(super) fn exact_caller<C: Cpu>(scene: &Scene, frame: &Frame) -> Option<Frame> {
+pub(super) fn exact_caller<C: Cpu>(scene: &Scene, frame: &Frame, callee: Option<&Frame>) -> Option<Frame> {
     let sp = frame.registers.sp();
     // A dispatcher's own unwind data gives back only some registers, and the context has them all.
     if role(scene, frame) == Some(Role::Ntdll)
@@ -61,7 +64,7 @@ pub(super) fn exact_caller<C: Cpu>(scene: &Scene, frame: &Frame) -> Option<Frame
     }
     // Only a leaf that keeps its return address in a register has its caller's stack pointer.
     let is_leaf = |caller: &Frame| frame.address.is_interrupted() && !caller.address.is_interrupted();
-    C::step(scene, frame)
+    C::step(scene, frame, callee)
         .filter(|caller| caller.registers.sp() > sp || (caller.registers.sp() == sp && is_leaf(caller)))
 }
 

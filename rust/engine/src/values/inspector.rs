@@ -55,7 +55,7 @@ impl Inspector {
             is_caller: !frame.address.is_interrupted(),
             registers: frame.registers.clone(),
             caller_sp: caller.map(|caller| caller.registers.sp()),
-            virtual_frame: None,
+            virtual_frame: frame.virtual_frame,
             teb: self.0.dump().threads.get(place.thread)?.teb,
         })
     }

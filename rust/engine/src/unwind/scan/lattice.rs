@@ -46,7 +46,7 @@ pub fn lattices(process: &Process, thread: usize, truth: &[u64]) -> Option<[Latt
 fn lay_out<C: Cpu>(scene: &Scene, top: &Frame, mut truth: &[u64]) -> Option<[Lattice; 2]> {
     let mut frame = top.clone();
     let is_whole = *truth.first()? == top.address.value();
-    while let Some(caller) = exact_caller::<C>(scene, &frame).filter(|_| is_whole) {
+    while let Some(caller) = exact_caller::<C>(scene, &frame, None).filter(|_| is_whole) {
         truth = truth.get(1..).filter(|rest| rest.first() == Some(&caller.address.value()))?;
         frame = caller;
     }

@@ -57,11 +57,12 @@ impl Cpu for X64 {
                 site.rule =
                     frame_size::rule(&function, (!interrupted).then_some(rva)).filter(|_| !site.is_unlisted);
             }
+            site.rule = site.rule.or_else(|| Rule::from_cfi(Arch::X64, symbols, inside));
         }
         Ok(site)
     }
 
-    fn step(scene: &Scene, frame: &Frame) -> Option<Frame> {
+    fn step(scene: &Scene, frame: &Frame, _: Option<&Frame>) -> Option<Frame> {
         match frame.address {
             CodeAddress::Instruction(ip) => step_interrupted(scene, frame, ip),
             CodeAddress::Return(_) => {
@@ -98,14 +99,18 @@ fn step_interrupted(scene: &Scene, frame: &Frame, ip: u64) -> Option<Frame> {
     };
     let checked = |caller: Option<Frame>| caller.filter(|caller| is_plausible(scene, caller));
     let known = match rule {
-        Some(rule) if rule.trust == Trust::UnwindInfo => {
+        // A converted rule describes only a function's body, as a frame size does.
+        Some(rule) if rule.trust == Trust::UnwindInfo && rule.program.is_none() => {
             let epilog =
                 trace::epilog(scene, ip, &frame.registers, rule.trust).filter(|_| !rule.is_machine_frame);
             return epilog.or_else(|| rule.apply(scene, &frame.registers));
         }
         Some(rule) => checked(trace::epilog(scene, ip, &frame.registers, rule.trust).or_else(|| {
-            let entry = scene.process.module_at(ip)?.address(site.as_ref()?.entry?);
-            frame_size::in_prolog(scene.process, entry, ip, rule)
+            let entry = scene.process.module_at(ip).zip(site.as_ref()?.entry);
+            entry
+                .and_then(|(module, entry)| {
+                    frame_size::in_prolog(scene.process, module.address(entry), ip, rule)
+                })
                 .as_ref()
                 .unwrap_or(rule)
                 .apply(scene, &frame.registers)

@@ -102,7 +102,7 @@ impl Machine<'_> {
         let mut registers = self.registers.clone();
         registers.forget_volatile();
         registers.set_sp(sp.checked_add(8)?);
-        Some(Frame { address, trust, registers })
+        Some(Frame::new(address, trust, registers))
     }
 
     fn load(&self, address: u64) -> Option<u64> {
