@@ -1,8 +1,11 @@
 import json
+import shutil
 from functools import partial
 
 import pytest
 
+from dumpcore.server.app import create_server
+from dumpcore.server.registry import Options
 from tests.truth import FIXTURES, case
 
 pytestmark = pytest.mark.anyio
@@ -128,3 +131,22 @@ async def test_a_frame_with_no_line_gets_no_other_frames_source(connect):
         answer = await call.ok("analyze_dump", dump_path=str(NULL_OWNER.dump), source_root=str(SOURCES))
         error = await call.error("get_source_context", dump_id=answer["dump_id"], frame_index=7)
     assert (error["code"], error["details"]["frames_with_source"]) == ("source_mapping_failed", [*range(7)])
+
+
+async def test_a_crash_keeps_its_names_when_the_fix_is_built(connect, tmp_path):
+    crash = NULL_OWNER.copy(tmp_path / "build")
+    async with connect() as call:
+        before = await call.ok("analyze_dump", dump_path=str(crash.dump), source_root=str(SOURCES))
+        shutil.copyfile(FIXTURES / "game-x86/game.pdb", crash.folder / "game.pdb")
+        after = await call.ok("analyze_dump", dump_id=before["dump_id"])
+        source = await call.ok("get_source_context", dump_id=before["dump_id"])
+    assert (after["fault_function"], source["checksum"]) == ("Combat::Apply", "matches")
+    assert any("rebuilt" in warning for warning in after["warnings"])
+
+
+def test_a_symbol_servers_secrets_are_not_stored(tmp_path):
+    url = "https://me:hunter2@symbols.example/store?sig=hunter2"
+    registry = create_server(tmp_path).registry
+    registry.add([("id", "a.dmp")], Options(symbols=(url,)))
+    assert registry.get("id").options.symbols == (url,)
+    assert create_server(tmp_path).registry.get("id").options.symbols == ("https://symbols.example/store",)

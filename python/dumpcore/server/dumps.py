@@ -19,6 +19,9 @@ from dumpcore.symbols.wanted import Download
 
 _KEPT_ANALYZERS = 8
 _KEPT_REPORTS = 16
+_KEPT = (
+    "A PDB of this dump has been rebuilt or removed, so this report is from before. Variables need that PDB."
+)
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,10 @@ class Dumps:
             or analysis.stamps != _stamps(registration, analysis.report)
         ):
             with self._open(registration) as dump:
-                analysis = Analysis(registration, dump.report, generation, _stamps(registration, dump.report))
+                report = dump.report
+            if analysis and analysis.registration == registration:
+                report = _unless_poorer(report, analysis.report)
+            analysis = Analysis(registration, report, generation, _stamps(registration, report))
         with self._lock:
             self._analyses[registration.dump_id] = analysis
             self._analyses.move_to_end(registration.dump_id)
@@ -123,6 +129,14 @@ def _still_there(registration: Registration) -> Iterator[None]:
             raise
         message = f"{registration.path} is gone. If it has moved, call analyze_dump with its new dump_path."
         raise DumpError("dump_file_not_found", message, {"path": registration.path}) from error
+
+
+def _unless_poorer(new: Report, old: Report) -> Report:
+    """Building the fix overwrites the crashed build's PDB, and the crash must keep its names."""
+    before, now = ({each.base for each in report.modules if each.symbol_file} for report in (old, new))
+    if not now < before:
+        return new
+    return old if _KEPT in old.warnings else old.model_copy(update={"warnings": [_KEPT, *old.warnings]})
 
 
 def _identify(path: str) -> str:

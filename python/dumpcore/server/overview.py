@@ -22,7 +22,7 @@ def overview(report: Report, options: Options, source: SourceContext | None, **e
     answer = {
         "verdict": verdict(report),
         "findings": [],
-        **present(source=source and _source(source)),
+        **present(source=source and _source(source), source_changed=source and source.checksum == "changed"),
         **extra,
         **summary(report, options),
         "kind": kind(report, options),

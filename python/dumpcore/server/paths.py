@@ -1,16 +1,15 @@
 """Checks the paths that a call names."""
 
 import os
-import re
 from pathlib import Path
 from typing import Literal
 
 from dumpcore.errors import RequestError, SourceError
 from dumpcore.server.registry import Registry
 from dumpcore.sources.root import checked_root
+from dumpcore.symbols import is_plain_path
 
 Kind = Literal["file", "folder", "file or folder"]
-_SERVER = re.compile(r"microsoft$|https?://|(srv|symsrv|cache)\*", re.IGNORECASE)
 _EXISTS = {"file": os.path.isfile, "folder": os.path.isdir, "file or folder": os.path.exists}
 
 
@@ -35,8 +34,8 @@ def given_symbols(symbol_root: str | None) -> tuple[str, ...]:
     if not symbol_root:
         return ()
     symbol_root = symbol_root.strip().strip('"')
-    if not _SERVER.match(symbol_root):
-        existing("symbol_root", symbol_root.split(";")[0], "symbol_path_invalid", "file or folder")
+    if is_plain_path(symbol_root):
+        existing("symbol_root", symbol_root, "symbol_path_invalid", "file or folder")
     return (symbol_root,)
 
 

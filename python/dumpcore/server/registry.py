@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from sqlite3 import Row
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -11,6 +12,7 @@ from dumpcore.cdb import CdbMode
 from dumpcore.errors import RequestError
 from dumpcore.server.budget import clip
 from dumpcore.store import Store
+from dumpcore.symbols import redact
 
 ProjectType = Literal["native_cpp", "unreal_engine"]
 
@@ -51,13 +53,19 @@ class Registry:
     def __init__(self, store: Store, defaults: Options) -> None:
         self._store = store
         self.defaults = defaults
+        # A URL's password or signature is never stored: it lasts as long as this process.
+        self._with_secrets: dict[str, str] = {}
 
     def add(self, dumps: Iterable[tuple[str, str]], options: Options, *, replace: bool = False) -> None:
         """Register `(dump_id, absolute path)` pairs in one transaction, without opening them.
 
         A dump that is already registered keeps the options that `options` leaves out, unless `replace`.
         """
-        text = options.model_dump_json(exclude_defaults=True)
+        symbols = tuple(map(redact, options.symbols))
+        self._with_secrets |= {
+            bare: full for bare, full in zip(symbols, options.symbols, strict=True) if bare != full
+        }
+        text = options.model_copy(update={"symbols": symbols}).model_dump_json(exclude_defaults=True)
         kept = (
             "'{}'"
             if replace
@@ -79,7 +87,7 @@ class Registry:
                 "No dump has this id in this workspace. Call analyze_dump with a dump_path to get one.",
                 {"dump_id": clip(dump_id, 80), "recent_dump_ids": [each.dump_id for each in self.recent(5)]},
             )
-        return Registration(row["dump_id"], row["path"], self.with_defaults(_parse(row["options"])))
+        return self._registration(row)
 
     def recent(self, limit: int, prefix: str = "") -> list[Registration]:
         """The last registered dumps whose ids start with `prefix`, newest first."""
@@ -88,10 +96,7 @@ class Registry:
         )
         with self._store.read() as db:
             rows = db.execute(query, [len(prefix), prefix, limit]).fetchall()
-        return [
-            Registration(row["dump_id"], row["path"], self.with_defaults(_parse(row["options"])))
-            for row in rows
-        ]
+        return list(map(self._registration, rows))
 
     def count(self) -> int:
         with self._store.read() as db:
@@ -111,5 +116,8 @@ class Registry:
             }
         )
 
-
-_parse = Options.model_validate_json
+    def _registration(self, row: Row) -> Registration:
+        options = Options.model_validate_json(row["options"])
+        symbols = tuple(self._with_secrets.get(each, each) for each in options.symbols)
+        options = self.with_defaults(options.model_copy(update={"symbols": symbols}))
+        return Registration(row["dump_id"], row["path"], options)
