@@ -67,10 +67,11 @@ async def _round_trips(dump: Path, source_root: Path, rounds: int, home: str) ->
             sys.exit(str(first.content))
         known = {"dump_id": first.structured_content["dump_id"]}
         turns: list[tuple[Client, str, dict[str, Any]]] = [(ours, tool, known) for tool in _TOOLS]
+        turns.append((ours, "analyze_dump", {"dump_path": str(dump)}))
         for server, tool, arguments in [(idle, "nothing", {}), *turns] * rounds:
             started = time.perf_counter()
             if not (await server.call_tool(tool, arguments)).is_error:
-                times[tool].append(time.perf_counter() - started)
+                times[tool + " by path" * ("dump_path" in arguments)].append(time.perf_counter() - started)
     return times
 
 

@@ -14,3 +14,9 @@ def test_a_source_map_gives_frames_their_local_files(fixtures):
         dumpcore("analyze", fixtures / "game/null_owner.dmp", "--json", "--source-map", mapping)
     )
     assert report["threads"][0]["stack_frames"][0]["local_file"] == str(fixtures / "src/game/combat.cpp")
+
+
+def test_a_line_that_the_output_cannot_spell_is_still_shown(fixtures, tmp_path, monkeypatch):
+    (tmp_path / "combat.cpp").write_text("int a; // 주인\n", encoding="utf-8")
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert "int a; // ??" in dumpcore("analyze", fixtures / "game/null_owner.dmp", "--source-root", tmp_path)

@@ -1,5 +1,6 @@
 """The command line."""
 
+import io
 import os
 import sys
 
@@ -26,6 +27,9 @@ def main() -> None:
     app = App(name="dumpcore", help=about)
     for name, target in COMMANDS.items():
         app.command(target, name=name)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # On Windows a pipe or file gets the ANSI code page, which lacks most of what sources and dumps hold.
+        sys.stdout.reconfigure(errors="replace")
     words = sys.argv[1:]
     if words and words[0] not in (*COMMANDS, *app.help_flags, *app.version_flags):
         words.insert(0, "triage")

@@ -12,6 +12,7 @@ from dumpcore.cdb import CdbMode
 from dumpcore.errors import DumpError
 from dumpcore.intake import locate, open_crash
 from dumpcore.report import Report
+from dumpcore.server.budget import Answer
 from dumpcore.server.registry import Options, Registration, Registry
 from dumpcore.sources.tree import SourceTree
 from dumpcore.symbols.disk import Stamp, stamp_of
@@ -24,7 +25,7 @@ _KEPT = (
 )
 
 
-@dataclass(frozen=True)
+@dataclass
 class Analysis:
     """A report, and the state of everything that it was made from."""
 
@@ -32,6 +33,8 @@ class Analysis:
     report: Report
     generation: int
     stamps: dict[str, Stamp | None]
+    # analyze_dump's last answer, after what else it was made from.
+    overview: tuple[object, Answer] | None = None
 
 
 class Dumps:

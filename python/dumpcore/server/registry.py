@@ -74,7 +74,10 @@ class Registry:
         with self._store.write() as db:
             db.executemany(
                 "INSERT OR REPLACE INTO registered_dumps (dump_id, path, options)"
-                f" VALUES (:id, :path, json_patch({kept}, :options))",
+                f" SELECT :id, :path, json_patch({kept}, :options)"
+                # Repeating the last registration changes nothing, and so does not wait for the disk.
+                " EXCEPT SELECT dump_id, path, options FROM registered_dumps"
+                " WHERE sequence = (SELECT max(sequence) FROM registered_dumps)",
                 ({"id": dump_id, "path": path, "options": text} for dump_id, path in dumps),
             )
 

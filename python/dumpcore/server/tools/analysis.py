@@ -48,7 +48,13 @@ def register(server: Server) -> None:
             extra = present(earlier_problems=fit(earlier, _EARLIER_BUDGET, shorten))
             options = analysis.registration.options
             source = server.dumps.sources(options).excerpt(analysis.report)
-            return overview(analysis.report, options, source, **extra)
+            last = analysis.overview
+            if last is None or last[0] != (source, extra):
+                last = analysis.overview = (
+                    (source, extra),
+                    overview(analysis.report, options, source, **extra),
+                )
+            return last[1]
 
         def status() -> str:
             if download := server.dumps.download:
