@@ -42,6 +42,10 @@ impl Inspector {
         detached(py, || self.0.evaluate(frame.map(place), expression, depth))
     }
 
+    fn address_of(&self, py: Python<'_>, frame: Option<Place>, expression: &str) -> PyResult<u64> {
+        detached(py, || self.0.address_of(frame.map(place), expression))
+    }
+
     fn operands_json(&self, py: Python<'_>, frame: Place) -> PyResult<Vec<u8>> {
         detached(py, || self.0.operands(place(frame)))
     }

@@ -62,6 +62,11 @@ impl Arch {
         if self == Self::Arm64 { 29 } else { 5 }
     }
 
+    /// Whether a call may overwrite a general register.
+    pub fn is_volatile(self, number: usize) -> bool {
+        self.non_volatile().0 >> number & 1 == 0
+    }
+
     /// Masks of the general and the vector registers that a call keeps, the stack pointer among them.
     fn non_volatile(self) -> (u32, u32) {
         match self {

@@ -2,13 +2,18 @@
 
 use iced_x86::{Decoder, DecoderOptions};
 
+use super::primitives::{CHAR, WCHAR};
 use super::program::Program;
+use super::render::literal_text;
 use super::types::Type;
+use super::value::Value;
 use crate::registers::Arch;
 use crate::symbols::Call;
 use crate::symbols::names::undecorate;
 use crate::symbols::pdb::data::Home;
 
+/// How the names of string literals start, and their letters' types.
+const LITERALS: [(&str, u32); 2] = [("??_C@_0", CHAR), ("??_C@_1", WCHAR)];
 const LONGEST_INSTRUCTION: u64 = 15;
 /// Further from a function's start than this, decoding starts at a guess.
 const LONGEST_RUN: u64 = 1 << 20;
@@ -47,16 +52,32 @@ impl Program {
         Some((location.calls.last()?.function.to_string(), i64::from(rva.0) - i64::from(location.entry.0)))
     }
 
-    /// A public symbol has no length, so only its type can say that it holds a later address.
-    fn datum_at(&self, address: u64) -> Option<(String, i64)> {
+    /// The global or static variable that holds an address, with its type, and how far into it.
+    pub fn variable_at(&self, address: u64) -> Option<(String, Type<'_>, u32)> {
         let (module, pdb) = self.pdb_at(address)?;
         let place = pdb.sections().ok()?.place(module.rva(address)).ok()??;
-        let public = pdb.publics(place).ok()?.into_iter().next()?;
-        let name = undecorate(&public.name, pdb.is_x86());
-        let data = pdb.data_named(&name).ok()?;
-        let datum = data.iter().find(|it| matches!(it.home, Home::Static(start) if start == public.start));
-        let size = datum.map_or(0, |it| Type::new(self, pdb, it.type_index).size()).clamp(1, u32::MAX.into());
-        Some((name, place.within(public.start, size as u32)?.into()))
+        pdb.data_near(place).ok()?.into_iter().find_map(|datum| {
+            let (Home::Static(start), ty) = (datum.home, Type::new(self, pdb, datum.type_index)) else {
+                return None;
+            };
+            // Reading a type costs more than this test.
+            place.within(start, u32::MAX)?;
+            Some((datum.name, ty, place.within(start, u32::try_from(ty.size()).ok()?.max(1))?))
+        })
+    }
+
+    /// A public symbol has no length, so it names its own address alone.
+    fn datum_at(&self, address: u64) -> Option<(String, i64)> {
+        if let Some((name, _, past)) = self.variable_at(address) {
+            return Some((name, past.into()));
+        }
+        let (module, pdb) = self.pdb_at(address)?;
+        let place = pdb.sections().ok()?.place(module.rva(address)).ok()??;
+        let public = pdb.publics(place).ok()?.into_iter().find(|it| it.start == place)?;
+        let literal = LITERALS.iter().find(|(start, _)| public.name.starts_with(start));
+        let Some(&(_, letter)) = literal else { return Some((undecorate(&public.name, pdb.is_x86()), 0)) };
+        let text = literal_text(&Value::at(Type::primitive(self, letter), Ok(address)));
+        Some((text.unwrap_or("`string'".into()), 0))
     }
 
     /// The start of the instruction that holds `address`, after those of up to `count` before it.

@@ -1,5 +1,7 @@
 //! One frame of a stopped thread: what its names mean, and their values.
 
+use rustc_hash::FxHashMap;
+
 use super::locals::{Local, Spot, locals};
 use super::primitives::{UINT, UINT64};
 use super::program::Program;
@@ -40,7 +42,7 @@ pub struct Code<'a> {
     pub module: &'a Module,
     pub pdb: &'a Pdb,
     pub procedure: Procedure<'a>,
-    layout: Option<FrameLayout>,
+    pub layout: Option<FrameLayout>,
 }
 
 impl Stop {
@@ -66,55 +68,64 @@ impl<'a> Frame<'a> {
         Ok(Self { program, stop, code, level })
     }
 
-    /// Parameters, then locals. A name that is declared again keeps its innermost meaning.
+    /// Parameters, then locals. A name stands twice only if nothing tells which of its variables is meant.
     pub fn variables(&self) -> Option<Vec<(String, Value<'a>)>> {
         let code = self.code.as_ref()?;
         let mut declared = locals(&code.procedure, self.program.arch).into_iter().nth(self.level)?;
+        let untrue_below = self.untrue_below(code, &declared);
         declared.retain(|local| {
             !local.name.is_empty() && !local.name.starts_with("__$") && !local.name.starts_with('$')
         });
         declared.sort_by_key(|local| !local.is_parameter);
-        let mut variables: Vec<(String, Value)> = Vec::new();
-        let mut positions = rustc_hash::FxHashMap::default();
-        for local in declared {
-            let value = self.value(code, &local);
-            let position = *positions.entry(local.name.clone()).or_insert(variables.len());
-            match variables.get_mut(position) {
-                None => variables.push((local.name, value)),
-                // Optimised code lists the variables of all its blocks side by side, the dead ones too.
-                Some(_) if local.spots.is_empty() && !code.procedure.module.clang => {}
-                Some(outer) => outer.1 = value,
+        // An inner block hides an outer one. Optimised code lists its blocks' variables side by side.
+        let rank = |local: &Local| (local.depth, local.is_live, !local.spots.is_empty());
+        let mut best = FxHashMap::default();
+        for (index, local) in declared.iter().enumerate() {
+            let first = best.entry(&local.name).or_insert((rank(local), index));
+            if rank(local) > first.0 {
+                *first = (rank(local), index);
             }
         }
-        Some(variables)
+        let meant = declared.iter().enumerate().filter(|&(index, local)| {
+            let (top, first) = best[&local.name];
+            index == first || rank(local) == top && !local.spots.is_empty()
+        });
+        Some(meant.map(|(_, local)| (local.name.clone(), self.value(code, local, untrue_below))).collect())
     }
 
-    pub fn value(&self, code: &Code<'a>, local: &Local) -> Value<'a> {
+    fn value(&self, code: &Code<'a>, local: &Local, untrue_below: Option<i64>) -> Value<'a> {
         let ty = Type::new(self.program, code.pdb, local.type_index);
+        let fits_register = ty.size() <= self.program.word();
         let mut parts = Vec::new();
-        let mut why = Absence::OptimizedOut;
+        let mut whole = Storage::Absent(Absence::OptimizedOut);
         for &(part, spot) in &local.spots {
+            if fits_register
+                && matches!((spot, untrue_below), (Spot::Relative { offset, .. }, Some(end)) if i64::from(offset) < end)
+            {
+                continue;
+            }
             match (part, self.storage(code, local, spot)) {
-                (_, Storage::Absent(absence)) => why = absence,
-                (_, Storage::Bits(_, len))
-                    if part.is_none() && len < ty.size() && ty.layout().members.is_empty() => {}
-                (None, storage) => return Value::new(ty, storage),
                 (Some(offset), storage) => parts.push((offset, storage)),
+                (None, Storage::Bits(_, len)) if len < ty.size() && ty.layout().members.is_empty() => {}
+                (None, storage) if matches!(whole, Storage::Absent(_)) => whole = storage,
+                (None, _) => {}
             }
         }
-        Value::new(ty, if parts.is_empty() { Storage::Absent(why) } else { Storage::Parts(parts.into()) })
+        parts.sort_by_key(|(_, part)| matches!(part, Storage::Absent(_)));
+        Value::new(
+            ty,
+            match whole {
+                _ if parts.is_empty() => whole,
+                Storage::Memory(address) => Storage::Parts(parts.into(), Some(address)),
+                Storage::Absent(_) => Storage::Parts(parts.into(), None),
+                _ => whole,
+            },
+        )
     }
 
     fn storage(&self, code: &Code<'a>, local: &Local, spot: Spot) -> Storage {
         let address = match spot {
             Spot::Register(register) => return self.register(register),
-            // Clang writes a constant for any variable that was ever given one, though it changes later.
-            Spot::Outside(Home::Constant(_))
-                if code.procedure.module.clang
-                    && !Type::new(self.program, code.pdb, local.type_index).is_const() =>
-            {
-                None
-            }
             Spot::Outside(home) => return self.home(code.module, code.pdb, home),
             Spot::Relative { base, offset, exact } => self.relative(code, base, offset, exact),
             Spot::Frame(offset) => {

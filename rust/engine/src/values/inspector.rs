@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::expression::evaluate;
 use super::frame::{Frame, Stop};
+use super::operators::scalar;
 use super::program::Program;
 use super::render::{Limits, Variable};
 use super::trace::operands;
@@ -13,6 +14,7 @@ use crate::analysis::Analysis;
 use crate::catalog::{Catalog, Need};
 use crate::registers::{Arch, Registers};
 use crate::symbols::Call;
+use crate::unwind::Trust;
 use crate::{Error, Result};
 
 /// A frame of the report. It goes by address, because not every frame there comes from the walk.
@@ -48,8 +50,7 @@ impl Inspector {
         let same = walk.frames.iter().enumerate().filter(|(_, frame)| frame.address.value() == place.address);
         let (index, frame) = { same }.nth(place.repeat)?;
         let is_before_fold = walk.folds.iter().any(|fold| fold.before == index + 1);
-        let caller =
-            walk.frames.get(index + 1).filter(|it| !is_before_fold && it.trust != crate::unwind::Trust::Scan);
+        let caller = walk.frames.get(index + 1).filter(|it| !is_before_fold && it.trust != Trust::Scan);
         Some(Stop {
             address: place.address,
             is_caller: !frame.address.is_interrupted(),
@@ -58,6 +59,12 @@ impl Inspector {
             virtual_frame: frame.virtual_frame,
             teb: self.0.dump().threads.get(place.thread)?.teb,
         })
+    }
+
+    fn scope(&self, place: Option<FramePlace>) -> Stop {
+        place
+            .and_then(|place| self.stop(place))
+            .unwrap_or_else(|| Stop::nowhere(Registers::at(self.0.arch, 0)))
     }
 
     /// A list of variables, or null for a frame with no private symbols or no registers.
@@ -70,15 +77,25 @@ impl Inspector {
 
     /// The value of an expression, or the layout of a type. With no frame, only globals have names.
     pub fn evaluate(&self, place: Option<FramePlace>, expression: &str, depth: u32) -> Result<Vec<u8>> {
-        let stop = place
-            .and_then(|place| self.stop(place))
-            .unwrap_or_else(|| Stop::nowhere(Registers::at(self.0.arch, 0)));
+        let stop = self.scope(place);
         let frame = Frame::new(&self.0, &stop, place.map_or(0, |place| place.level))?;
         let name = expression.trim().to_owned();
+        if let Some(object) = name.strip_prefix("typeid").filter(|rest| rest.trim_start().starts_with('(')) {
+            return json(&Variable::type_of(name.clone(), evaluate(&frame, object)?));
+        }
         json(&match evaluate(&frame, expression) {
             Ok(value) => Variable::show(name, &value, Limits::single(depth)),
             Err(error) => Variable::layout(name, frame.type_named(expression).ok_or(error)?),
         })
+    }
+
+    /// The value of a number or a pointer, or the address of anything else.
+    pub fn address_of(&self, place: Option<FramePlace>, expression: &str) -> Result<u64> {
+        let stop = self.scope(place);
+        let value = evaluate(&Frame::new(&self.0, &stop, place.map_or(0, |place| place.level))?, expression)?
+            .referent();
+        let address = scalar(value.clone()).map_or_else(|_| value.address(), |it| it.pointer());
+        address.map_err(|why| Error::InvalidRequest(format!("`{}` is {why}", expression.trim())))
     }
 
     /// The frame's instruction in the words of the source, or null if its code is not at hand.

@@ -35,8 +35,12 @@ pub struct Local {
     pub name: String,
     pub type_index: u32,
     pub is_parameter: bool,
+    /// How many blocks hold it.
+    pub depth: u32,
     /// The best first. One with an offset holds only that part of the variable.
     pub spots: Vec<(Option<u64>, Spot)>,
+    /// A live range holds the instruction.
+    pub is_live: bool,
 }
 
 struct Reader<'a> {
@@ -51,7 +55,7 @@ struct Reader<'a> {
 
 /// The variables of the physical function, then of each call inlined at the address. Outer blocks come first.
 pub fn locals(procedure: &Procedure, arch: Arch) -> Vec<Vec<Local>> {
-    let has_live_ranges = procedure.scopes[0].records().any(|record| record.kind == S_LOCAL);
+    let has_live_ranges = procedure.has_live_ranges();
     let read = |scope, parent: Option<Record>| {
         let (place, clang) = (procedure.place, procedure.module.clang);
         let mut reader = Reader { arch, place, clang, has_live_ranges, scope, locals: Vec::new() };
@@ -69,11 +73,15 @@ impl Reader<'_> {
         let mut blocks = Vec::new();
         // Live ranges belong to the `S_LOCAL` right before them, and to no other kind of record.
         let mut takes_ranges = false;
+        let mut slots = Vec::new();
         for record in self.scope.children(parent) {
             if (S_DEFRANGE..=S_DEFRANGE_REGISTER_REL).contains(&record.kind) {
-                let spot = self.live_spot(record).filter(|_| takes_ranges);
-                if let Some((local, spot)) = self.locals.last_mut().zip(spot) {
-                    local.spots.push(spot);
+                let Some(index) = self.locals.len().checked_sub(1).filter(|_| takes_ranges) else { continue };
+                if record.kind == S_DEFRANGE_FRAMEPOINTER_REL_FULL_SCOPE {
+                    slots.extend({ record.body }.i32().map(|offset| (index, offset)));
+                } else if let Some(spot) = self.live_spot(record) {
+                    self.locals[index].spots.push(spot);
+                    self.locals[index].is_live = true;
                 }
                 continue;
             }
@@ -81,9 +89,16 @@ impl Reader<'_> {
             {
                 blocks.push(record);
             }
-            let local = self.declaration(record);
+            let local = self.declaration(record, depth);
             takes_ranges = local.is_some() && record.kind == S_LOCAL;
             self.locals.extend(local);
+        }
+        // A variable's own slot may be out of date while a live range has the whole of it elsewhere.
+        for (index, offset) in slots {
+            let spots = &mut self.locals[index].spots;
+            if spots.iter().all(|(part, _)| part.is_some()) {
+                spots.push((None, Spot::Frame(offset)));
+            }
         }
         for block in blocks {
             self.read(block, depth + 1);
@@ -95,7 +110,7 @@ impl Reader<'_> {
         Some(self.place.within(block.place()?, len).is_some())
     }
 
-    fn declaration(&self, record: Record) -> Option<Local> {
+    fn declaration(&self, record: Record, depth: u32) -> Option<Local> {
         let mut body = record.body;
         let (type_index, spot, is_parameter) = match record.kind {
             S_LOCAL => (body.u32()?, None, body.u16()? & IS_PARAMETER != 0),
@@ -116,21 +131,18 @@ impl Reader<'_> {
             _ => {
                 let Datum { name, type_index, home } =
                     Datum::parse(record).filter(|_| record.kind != S_UDT)?;
-                return Some(Local {
-                    name,
-                    type_index,
-                    is_parameter: false,
-                    spots: vec![(None, Spot::Outside(home))],
-                });
+                // Clang writes a constant for any variable that is given one on some path, or in some part.
+                let is_true = !(self.clang && matches!(home, Home::Constant(_)));
+                let spots = is_true.then_some((None, Spot::Outside(home))).into_iter().collect();
+                return Some(Local { name, type_index, is_parameter: false, depth, spots, is_live: false });
             }
         };
         let spots = spot.map(|spot| (None, spot)).into_iter().collect();
-        Some(Local { name: body.name().into_owned(), type_index, is_parameter, spots })
+        Some(Local { name: body.name().into_owned(), type_index, is_parameter, depth, spots, is_live: false })
     }
 
     fn live_spot(&self, Record { kind, mut body, .. }: Record) -> Option<(Option<u64>, Spot)> {
         let spot = match kind {
-            S_DEFRANGE_FRAMEPOINTER_REL_FULL_SCOPE => return Some((None, Spot::Frame(body.i32()?))),
             S_DEFRANGE_FRAMEPOINTER_REL => (None, Spot::Frame(body.i32()?)),
             S_DEFRANGE_REGISTER | S_DEFRANGE_SUBFIELD_REGISTER => {
                 let register = Register::decode(self.arch, body.u16()?)?;

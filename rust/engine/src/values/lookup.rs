@@ -6,8 +6,8 @@ use super::program::Program;
 use super::types::Type;
 use super::value::Value;
 use crate::process::Module;
-use crate::symbols::pdb::Pdb;
 use crate::symbols::pdb::data::Home;
+use crate::symbols::pdb::{Pdb, unless_damaged};
 use crate::{Error, Result};
 
 impl Program {
@@ -79,6 +79,12 @@ impl<'a> Frame<'a> {
             return self.global(module, pdb, name);
         }
         let variables = self.variables().unwrap_or_default();
+        if variables.iter().filter(|(known, _)| known == name).count() > 1 {
+            let message = format!(
+                "the function has several variables called `{name}`; the frame's variables list each"
+            );
+            return Err(Error::InvalidRequest(message));
+        }
         let local = |name| variables.iter().find(|(known, _)| known == name).map(|(_, value)| value.clone());
         if let Some(value) = local(name).or_else(|| local("this")?.target()?.member_named(name)) {
             return Ok(Some(value));
@@ -104,14 +110,16 @@ impl<'a> Frame<'a> {
         if let Some(own) = code.and_then(|code| code.procedure.module.statics().find(|it| it.name == name)) {
             return Ok(Some(self.datum(module, pdb, &own)));
         }
-        let data = crate::symbols::pdb::unless_damaged(pdb.data_named(name))?.unwrap_or_default();
-        let data = data.iter().filter(|it| !matches!(it.home, Home::Type));
-        let mut values = data.map(|it| self.datum(module, pdb, it));
+        let mut data = unless_damaged(pdb.data_named(name))?.unwrap_or_default();
+        data.retain(|it| !matches!(it.home, Home::Type));
+        data.extend(unless_damaged(pdb.functions_named(name))?.into_iter().flatten());
+        let mut values = data.iter().map(|it| self.datum(module, pdb, it));
         let Some(first) = values.next() else { return Ok(None) };
         let identity = |value: &Value| value.address().map(i128::from).or_else(|_| value.integer());
         if values.any(|other| identity(&other) != identity(&first)) {
-            let message =
-                format!("several source files define `{name}`; ask in a frame of the one that is meant");
+            let message = format!(
+                "`{name}` is overloaded, or several source files define it; ask in a frame of the one that is meant"
+            );
             return Err(Error::InvalidRequest(message));
         }
         Ok(Some(first))

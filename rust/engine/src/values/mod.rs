@@ -4,6 +4,7 @@ mod code;
 mod containers;
 mod expression;
 mod frame;
+mod homes;
 mod inspector;
 mod locals;
 mod lookup;

@@ -27,10 +27,11 @@ fn address_of(value: Value) -> Value {
 }
 
 /// A number, an enum or a pointer. Arrays and smart pointers become pointers.
-fn scalar(value: Value) -> Result<Value> {
+pub fn scalar(value: Value) -> Result<Value> {
     let value = value.referent();
     match (value.ty.shape(), value.container()) {
         (Shape::Number { .. } | Shape::Enum { .. } | Shape::Pointer { .. }, _) => Ok(value),
+        (Shape::Function { .. }, _) => Ok(address_of(value)),
         (Shape::Array { element, .. }, _) => Ok(address_of(value.part(element, 0))),
         (_, Some(Container::Pointer(pointer))) => Ok(pointer),
         _ => Err(invalid(format!("a `{}` is not a number or a pointer", value.ty.name()))),

@@ -2,6 +2,8 @@
 
 use super::types::Number::{self, *};
 
+pub const CHAR: u32 = 0x70;
+pub const WCHAR: u32 = 0x71;
 pub const INT: u32 = 0x74;
 pub const INT64: u32 = 0x76;
 pub const UINT64: u32 = 0x77;
@@ -17,8 +19,8 @@ pub const PRIMITIVES: [(u32, &str, u8, Number); 29] = [
     (0x20, "unsigned char", 1, Unsigned),
     (0x68, "int8_t", 1, Signed),
     (0x69, "uint8_t", 1, Unsigned),
-    (0x70, "char", 1, Letter),
-    (0x71, "wchar_t", 2, Letter),
+    (CHAR, "char", 1, Letter),
+    (WCHAR, "wchar_t", 2, Letter),
     (0x7A, "char16_t", 2, Letter),
     (0x7B, "char32_t", 4, Letter),
     (0x7C, "char8_t", 1, Letter),
@@ -59,7 +61,7 @@ const SPELLINGS: [(&str, u32); 15] = [
     ("uint32", UINT),
     ("int64", INT64),
     ("uint64", UINT64),
-    ("TCHAR", 0x71),
+    ("TCHAR", WCHAR),
 ];
 
 pub fn named(name: &str) -> Option<u32> {

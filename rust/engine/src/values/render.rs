@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::containers::Container;
-use super::members::VTABLE_POINTER;
+use super::members::{Layout, Position, VTABLE_POINTER};
 use super::types::{DEEPEST, Number, Shape, Type};
 use super::value::{Absence, Known, Storage, Value, mask};
 use crate::bytes::u32_at;
@@ -59,6 +59,15 @@ impl Variable {
         Self { name, type_name, state: Ok(()), value: Some(value), children: None }
     }
 
+    /// The name of an object's dynamic type.
+    pub fn type_of(name: String, value: Value) -> Self {
+        let object = value.referent();
+        let is_polymorphic = object.ty.member(VTABLE_POINTER).is_some();
+        let class = if is_polymorphic { object.dynamic_class() } else { Some(object.ty) };
+        let state = class.map(drop).ok_or(object.address().err().unwrap_or(Absence::NotInDump));
+        Self { name, type_name: "std::type_info".into(), state, value: class.map(Type::name), children: None }
+    }
+
     pub fn show(name: String, value: &Value, limits: Limits) -> Self {
         let View { text, children, count } = View::of(value, limits);
         let shown = if limits.depth == 0 { 0 } else { children.len().min(limits.nodes) };
@@ -79,24 +88,29 @@ impl Variable {
         }
     }
 
-    /// A type's size, with its members' offsets or its enumerators.
+    /// A type's size, with the offsets of its bases and members, or its enumerators.
     pub fn layout(name: String, ty: Type) -> Self {
-        let members = ty.layout().members.into_iter().map(|member| {
-            let base = member.position.virtual_base.map(|_| format!("virtual {} ", member.owner.name()));
+        let Layout { members, bases } = ty.layout();
+        let place = |position: Position| {
+            format!(
+                "{}+{:#x}",
+                if position.virtual_base.is_some() { "virtual base " } else { "" },
+                position.offset
+            )
+        };
+        let bases = bases
+            .into_iter()
+            .map(|(base, position)| Self::note("(base)".into(), base.name(), place(position)));
+        let members = members.into_iter().map(|member| {
             let bits = member.bits.map(|(first, width)| format!(", {width} bits from bit {first}"));
-            let place = format!(
-                "{}+{:#x}{}",
-                base.unwrap_or_default(),
-                member.position.offset,
-                bits.unwrap_or_default()
-            );
+            let place = place(member.position) + &bits.unwrap_or_default();
             let inherited = member.owner.tag_name().filter(|owner| Some(owner) != ty.tag_name().as_ref());
             let name = inherited.map_or(member.name.clone(), |owner| format!("{owner}::{}", member.name));
             Self::note(name, member.ty.name(), place)
         });
         let enumerators =
             ty.enumerators().into_iter().map(|(name, value)| Self::note(name, ty.name(), value.to_string()));
-        let children: Vec<_> = members.chain(enumerators).collect();
+        let children: Vec<_> = bases.chain(members).chain(enumerators).collect();
         Self {
             children: (!children.is_empty()).then_some(children),
             ..Self::note(name, ty.name(), format!("{} bytes", ty.size()))
@@ -113,7 +127,7 @@ impl Value<'_> {
     fn presence(&self) -> Known<()> {
         match &self.storage {
             &Storage::Memory(address) => self.ty.program.scalar(address, 1, false).map(drop),
-            Storage::Parts(parts)
+            Storage::Parts(parts, None)
                 if !parts
                     .iter()
                     .any(|(at, it)| *at < self.ty.size() && !matches!(it, Storage::Absent(_))) =>
@@ -247,6 +261,10 @@ enum Length {
     Exactly(u64),
     /// Within a buffer of so many letters, if that is known.
     UpToNul(Option<u64>),
+}
+
+pub fn literal_text(first: &Value) -> Known<String> {
+    text(first, Length::UpToNul(None), Limits { letters: 60, ..Limits::listing(0) })
 }
 
 /// In quotes, followed by `...` if it goes on.

@@ -89,13 +89,10 @@ impl<'a> Type<'a> {
             .ok()
     }
 
-    pub fn is_const(self) -> bool {
-        let flags = |mut record: Record| record.body.skip(4)?.u16();
-        self.record().is_some_and(|record| match record.kind {
-            LF_MODIFIER => flags(record).is_some_and(|flags| flags & 1 != 0),
-            LF_POINTER => flags(record).is_some_and(|flags| flags & 0x400 != 0),
-            _ => false,
-        })
+    fn is_const(self) -> bool {
+        let flags =
+            self.record().filter(|it| it.kind == LF_MODIFIER).and_then(|mut it| it.body.skip(4)?.u16());
+        flags.is_some_and(|flags| flags & 1 != 0)
     }
 
     fn unqualified(mut self) -> Self {

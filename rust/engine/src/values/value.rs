@@ -9,11 +9,13 @@ use super::types::{Number, Shape, Type};
 use crate::symbols::names::vtable_class;
 
 /// Why there is no value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
 #[serde(rename_all = "snake_case")]
 pub enum Absence {
     /// The compiler kept it nowhere at this instruction, or in a register that a callee overwrote.
+    #[error("optimised out")]
     OptimizedOut,
+    #[error("not in the dump")]
     NotInDump,
 }
 
@@ -25,7 +27,8 @@ pub enum Storage {
     /// The whole of it, in a register or computed: the bits, and how many bytes of them count.
     Bits(u128, u64),
     /// An object that the optimiser split. Each part is one scalar, at its offset in the object.
-    Parts(Rc<[(u64, Storage)]>),
+    /// The rest of it may lie at an address.
+    Parts(Rc<[(u64, Storage)]>, Option<u64>),
     Absent(Absence),
 }
 
@@ -42,8 +45,9 @@ impl Storage {
             Self::Memory(address) => Self::Memory(address.wrapping_add(offset)),
             &Self::Bits(bits, len) if offset < len => Self::Bits(bits >> (8 * offset), len - offset),
             Self::Bits(..) => Self::Absent(Absence::OptimizedOut),
-            Self::Parts(parts) => Self::Parts(
+            Self::Parts(parts, rest) => Self::Parts(
                 parts.iter().filter_map(|(at, part)| Some((at.checked_sub(offset)?, part.clone()))).collect(),
+                rest.map(|address| address.wrapping_add(offset)),
             ),
             Self::Absent(_) => self.clone(),
         }
@@ -65,7 +69,7 @@ impl<'a> Value<'a> {
 
     pub fn address(&self) -> Known<u64> {
         match self.storage {
-            Storage::Memory(address) => Ok(address),
+            Storage::Memory(address) | Storage::Parts(_, Some(address)) => Ok(address),
             Storage::Absent(why) => Err(why),
             _ => Err(Absence::OptimizedOut),
         }
@@ -76,7 +80,7 @@ impl<'a> Value<'a> {
             &Storage::Memory(address) => self.ty.program.scalar(address, size, self.ty.target().is_some()),
             &Storage::Bits(bits, len) if size <= len => Ok(bits & mask(8 * size)),
             Storage::Bits(..) => Err(Absence::OptimizedOut),
-            Storage::Parts(parts) => {
+            Storage::Parts(parts, _) => {
                 let part = |offset| parts.iter().find(|(at, _)| *at == offset).map(|(_, part)| part);
                 let first = part(0).ok_or(Absence::OptimizedOut)?;
                 match (size, part(4)) {
@@ -121,7 +125,12 @@ impl<'a> Value<'a> {
 
     /// Something of type `ty`, `offset` bytes into this.
     pub fn part(&self, ty: Type<'a>, offset: u64) -> Self {
-        Self::new(ty, self.storage.at(offset))
+        match self.storage.at(offset) {
+            Storage::Parts(parts, Some(address)) if parts.iter().all(|&(at, _)| at >= ty.size()) => {
+                Self::at(ty, Ok(address))
+            }
+            storage => Self::new(ty, storage),
+        }
     }
 
     pub fn member(&self, member: &Member<'a>) -> Self {
@@ -157,9 +166,9 @@ impl<'a> Value<'a> {
         self.target().filter(|_| self.ty.is_reference()).unwrap_or(self)
     }
 
-    /// The whole object, when its table of virtual functions names a class derived from its type.
-    pub fn most_derived(&self) -> Option<Self> {
-        let (program, address) = (self.ty.program, self.address().ok()?);
+    /// The class whose table of virtual functions the object has.
+    pub fn dynamic_class(&self) -> Option<Type<'a>> {
+        let program = self.ty.program;
         let members = self.ty.layout().members;
         let table = members.iter().find(|it| it.name == VTABLE_POINTER && it.position.offset == 0)?;
         let table = self.member(table).pointer().ok()?;
@@ -167,8 +176,12 @@ impl<'a> Value<'a> {
         let publics = pdb.publics(pdb.sections().ok()?.place(module.rva(table)).ok()??).ok()?;
         // The linker folds equal tables, and then they tell no class.
         let [public] = &publics[..] else { return None };
-        let class = Type::new(program, pdb, pdb.types().ok()?.find(&vtable_class(&public.name)?).ok()??);
-        let name = self.ty.tag_name()?;
+        Some(Type::new(program, pdb, pdb.types().ok()?.find(&vtable_class(&public.name)?).ok()??))
+    }
+
+    /// The whole object, when it is of a class derived from its type.
+    pub fn most_derived(&self) -> Option<Self> {
+        let (address, class, name) = (self.address().ok()?, self.dynamic_class()?, self.ty.tag_name()?);
         let mut bases = class.layout().bases;
         bases.retain(|(base, _)| base.tag_name().as_ref() == Some(&name));
         let [(_, Position { offset, virtual_base: None })] = bases[..] else { return None };

@@ -6,6 +6,7 @@ use super::kinds::*;
 use super::module::Module;
 use super::sections::Place;
 use crate::Result;
+use crate::symbols::names::undecorate;
 
 #[derive(Clone, Copy)]
 pub enum Home {
@@ -43,6 +44,35 @@ impl Pdb {
         let records = self.globals()?.candidates(name)?;
         let data = records.iter().filter_map(|bytes| Datum::parse(Record::at(bytes, 0)?));
         Ok(data.filter(|datum| datum.name == name).collect())
+    }
+
+    /// The functions called `name`: one for each overload.
+    pub fn functions_named(&self, name: &str) -> Result<Vec<Datum>> {
+        let reference = |bytes: &Vec<u8>| {
+            let mut body = Record::at(bytes, 0).filter(|it| matches!(it.kind, S_PROCREF | S_LPROCREF))?.body;
+            let (at, module) = (body.skip(4)?.u32()?, body.u16()?.checked_sub(1)?);
+            (body.name() == name).then_some((at, module))
+        };
+        let mut functions = Vec::new();
+        for (at, module) in self.globals()?.candidates(name)?.iter().filter_map(reference) {
+            let [type_index, offset, section] =
+                self.module(module.into())?.stream.fields(at.saturating_add(28))?;
+            let home = Home::Static(Place { section: section as u16, offset });
+            functions.push(Datum { name: name.to_owned(), type_index, home });
+        }
+        Ok(functions)
+    }
+
+    /// The variables that may hold `place`: the public one before it, and those private to its object file.
+    pub fn data_near(&self, place: Place) -> Result<Vec<Datum>> {
+        let mut data = Vec::new();
+        for public in self.publics(place)? {
+            data.extend(self.data_named(&undecorate(&public.name, self.is_x86()))?);
+        }
+        if let Some(contribution) = self.dbi.contribution(place)? {
+            data.extend(self.module(contribution.module)?.statics());
+        }
+        Ok(data)
     }
 }
 

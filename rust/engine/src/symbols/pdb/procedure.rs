@@ -113,6 +113,11 @@ impl<'a> Procedure<'a> {
         self.scopes[0].head()
     }
 
+    /// Whether its records follow variables from place to place.
+    pub fn has_live_ranges(&self) -> bool {
+        self.scopes[0].records().any(|record| record.kind == S_LOCAL)
+    }
+
     pub fn folded_names(&self, most: usize) -> Result<Vec<String>> {
         let others = self.bodies[1..].iter().filter(|body| body.parent.is_none()).take(most);
         let heads = others.map(|body| Ok(Scope::read(self.module, body)?.head().map(|head| head.name)));

@@ -4,7 +4,7 @@ use iced_x86::FlowControl;
 
 use super::term::Term;
 use super::tracer::{Holder, Tracer};
-use crate::symbols::names::undecorate;
+
 use crate::symbols::pdb::data::Home;
 use crate::symbols::pdb::procedure::Procedure;
 use crate::values::locals::{Local, Spot, locals};
@@ -46,10 +46,17 @@ impl<'a> Tracer<'_, 'a> {
 
     /// The variable, or the part of one, that lives in `holder`.
     pub fn named(&self, holder: Holder, index: usize) -> Option<Term<'a>> {
-        let word = self.frame.program.word();
+        let (word, current) = (self.frame.program.word(), self.listing.current);
         let scalar = |variable: Term<'a>| Some(variable.load(word)?.term);
         match holder {
-            Holder::Slot(slot) => scalar(self.variable_at(slot, index)?),
+            Holder::Slot(slot) => {
+                // Clang's live ranges start after the prolog, which may have loaded an argument already.
+                let is_kept = || index < current && (index..current).all(|it| !self.changes(holder, it));
+                scalar(
+                    self.variable_at(slot, index)
+                        .or_else(|| is_kept().then(|| self.variable_at(slot, current))?)?,
+                )
+            }
             Holder::Register(wanted) => self.spots(index, |_, part, spot, term| match spot {
                 Spot::Register(Register::General { number, skip: 0, .. }) if number == wanted => {
                     scalar(term.address().plus(part as i64, false))
@@ -91,26 +98,15 @@ impl<'a> Tracer<'_, 'a> {
     /// The address, as an offset into the global or static that lies there.
     pub fn global_at(&self, address: u64, index: usize) -> Option<Term<'a>> {
         let program = self.frame.program;
-        let (module, pdb) = program.pdb_at(address)?;
-        let place = pdb.sections().ok()?.place(module.rva(address)).ok()??;
-        let within = |home, term: Term<'a>| {
-            let Home::Static(start) = home else { return None };
-            let past = place.within(start, u32::try_from(term.ty.size()).ok()?)?;
-            Some(term.address().plus(past.into(), false))
-        };
-        let code = self.frame.code.as_ref().filter(|code| code.module.base == module.base);
-        let statics = code.into_iter().flat_map(|code| code.procedure.module.statics());
-        let publics = pdb.publics(place).ok()?.into_iter();
-        let globals =
-            publics.filter_map(|it| pdb.data_named(&undecorate(&it.name, pdb.is_x86())).ok()).flatten();
-        let mut data = globals.chain(statics);
-        data.find_map(|it| within(it.home, Term::new(it.name, Type::new(program, pdb, it.type_index), None)))
-            .or_else(|| {
-                self.spots(
-                    index,
-                    |_, _, spot, term| if let Spot::Outside(home) = spot { within(home, term) } else { None },
-                )
-            })
+        if let Some((name, ty, past)) = program.variable_at(address) {
+            return Some(Term::new(name, ty, None).address().plus(past.into(), false));
+        }
+        let code = self.frame.code.as_ref()?;
+        self.spots(index, |_, _, spot, term| {
+            let Spot::Outside(Home::Static(start)) = spot else { return None };
+            let past = address.checked_sub(code.module.address_of(code.pdb, start)?)?;
+            (past < term.ty.size()).then(|| term.address().plus(past as i64, false))
+        })
     }
 
     /// What a direct call returns.

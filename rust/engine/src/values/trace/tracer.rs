@@ -31,12 +31,6 @@ pub struct Tracer<'f, 'a> {
     depth: Cell<u32>,
 }
 
-/// What an instruction did to a holder.
-enum Effect<'a> {
-    Nothing,
-    Set(Option<Term<'a>>),
-}
-
 /// A general register's number.
 pub fn number(register: Iced) -> Option<usize> {
     register.is_gpr().then(|| register.full_register().number())
@@ -85,15 +79,14 @@ impl<'f, 'a> Tracer<'f, 'a> {
             predecessors.peek()?;
             for before in predecessors.filter(|&before| seen.insert(before)) {
                 self.budget.set(self.budget.get().checked_sub(1)?);
-                let term = match self.effect(holder, before) {
-                    Effect::Set(term) => term?,
-                    Effect::Nothing => {
-                        let Some(term) = names.then(|| self.named(holder, before)).flatten() else {
-                            pending.push(before);
-                            continue;
-                        };
-                        term
-                    }
+                let name = || self.named(holder, before).or_else(|| self.copied(holder, before, index));
+                let term = if self.changes(holder, before) {
+                    self.new_value(holder, before)?
+                } else if let Some(term) = names.then(name).flatten() {
+                    term
+                } else {
+                    pending.push(before);
+                    continue;
                 };
                 if !agreed.get_or_insert(term.clone()).same(&term) {
                     return None;
@@ -103,43 +96,50 @@ impl<'f, 'a> Tracer<'f, 'a> {
         agreed
     }
 
-    fn effect(&self, holder: Holder, index: usize) -> Effect<'a> {
-        let instruction = self.instruction(index);
+    /// The variable that instruction `copy` gives the holder's value to, if it still has it at `index`.
+    fn copied(&self, holder: Holder, copy: usize, index: usize) -> Option<Term<'a>> {
+        let instruction = Some(self.instruction(copy)).filter(|it| it.mnemonic() == Mnemonic::Mov)?;
+        let twin = Holder::Register(number(instruction.op0_register())?);
+        let is_kept = holder == Holder::Register(number(instruction.op1_register())?)
+            && copy < index
+            && (copy + 1..index).all(|it| !self.changes(twin, it));
+        is_kept.then(|| self.named(twin, index))?
+    }
+
+    pub fn changes(&self, holder: Holder, index: usize) -> bool {
+        let (instruction, program) = (self.instruction(index), self.frame.program);
         let mut factory = InstructionInfoFactory::new();
         let info = factory.info(instruction);
         match holder {
-            Holder::Register(0) if is_call(instruction) => Effect::Set(self.result(index)),
-            Holder::Register(register) if is_call(instruction) => {
-                let mut kept = crate::registers::Registers::at(self.frame.program.arch, 0);
-                kept.set(register, Some(0));
-                kept.forget_volatile();
-                kept.get(register).map_or(Effect::Set(None), |_| Effect::Nothing)
-            }
-            Holder::Register(register) => {
-                let mut used = info.used_registers().iter();
-                if !used.any(|it| number(it.register()) == Some(register) && writes(it.access())) {
-                    return Effect::Nothing;
-                }
-                let is_first = number(instruction.op0_register()) == Some(register);
-                Effect::Set(if is_first {
-                    self.assigned(register, index)
-                } else {
-                    self.implied(register, index)
-                })
-            }
+            Holder::Register(register) if is_call(instruction) => program.arch.is_volatile(register),
+            Holder::Register(register) => info
+                .used_registers()
+                .iter()
+                .any(|it| number(it.register()) == Some(register) && writes(it.access())),
             Holder::Slot(slot) if instruction.mnemonic() == Mnemonic::Push => {
-                let top = self.stack_pointer(index).map(|sp| sp.wrapping_sub(self.frame.program.word()));
-                if top == Some(slot) { Effect::Set(self.operand(index, 0)) } else { Effect::Nothing }
+                self.stack_pointer(index) == Some(slot.wrapping_add(program.word()))
             }
             Holder::Slot(slot) => {
                 let is_store = instruction.op0_kind() == OpKind::Memory && writes(info.op0_access());
                 let past = self.slot(index).filter(|_| is_store).and_then(|start| slot.checked_sub(start));
-                match past.filter(|&past| past < instruction.memory_size().size() as u64) {
-                    Some(0) if instruction.mnemonic() == Mnemonic::Mov => Effect::Set(self.operand(index, 1)),
-                    Some(_) => Effect::Set(None),
-                    None => Effect::Nothing,
-                }
+                past.is_some_and(|past| past < instruction.memory_size().size() as u64)
             }
+        }
+    }
+
+    /// What an instruction that changes `holder` leaves in it.
+    fn new_value(&self, holder: Holder, index: usize) -> Option<Term<'a>> {
+        let instruction = self.instruction(index);
+        match (holder, instruction.mnemonic()) {
+            (Holder::Register(0), Mnemonic::Call) => self.result(index),
+            (_, Mnemonic::Call) => None,
+            (Holder::Register(_), Mnemonic::Cdqe | Mnemonic::Cwde) => self.held(holder, index),
+            (Holder::Register(register), _) if number(instruction.op0_register()) == Some(register) => {
+                self.assigned(register, index)
+            }
+            (Holder::Slot(_), Mnemonic::Push) => self.operand(index, 0),
+            (Holder::Slot(slot), Mnemonic::Mov) if self.slot(index) == Some(slot) => self.operand(index, 1),
+            _ => None,
         }
     }
 
@@ -159,11 +159,6 @@ impl<'f, 'a> Tracer<'f, 'a> {
             }
             _ => None,
         }
-    }
-
-    fn implied(&self, register: usize, index: usize) -> Option<Term<'a>> {
-        let widens = matches!(self.instruction(index).mnemonic(), Mnemonic::Cdqe | Mnemonic::Cwde);
-        widens.then(|| self.held(Holder::Register(register), index))?
     }
 
     pub fn signed(&self, bits: u64) -> i64 {
