@@ -54,10 +54,13 @@ class Dump:
         self, expression: str, thread: int | None = None, frame: int = 0, *, depth: int = 2
     ) -> Variable:
         """The value of a C++ expression, such as `this->items[2].name`, or the layout of a type."""
-        has_frame = thread is not None or frame != 0 or self.report.stack_frames
-        place, depth = self._place(thread, frame) if has_frame else None, _checked_depth(depth)
-        text = expression.encode(errors="replace").decode()
+        place, text, depth = self._scope(thread, frame), _encodable(expression), _checked_depth(depth)
         return Variable.model_validate_json(self._ask(lambda it: it.evaluate_json(place, text, depth)))
+
+    def address_of(self, expression: str, thread: int | None = None, frame: int = 0) -> int:
+        """The value of a number or a pointer, or the address of any other object or of a function."""
+        place, text = self._scope(thread, frame), _encodable(expression)
+        return self._ask(lambda it: it.address_of(place, text))
 
     def operands(self, thread: int | None = None, frame: int = 0) -> "Operands | None":
         """What a frame's instruction works on, in the words of the source. None without its code."""
@@ -101,6 +104,11 @@ class Dump:
     def _place(self, thread: int | None, frame: int) -> Place:
         return place_of(thread_of(self.report, thread), frame)
 
+    def _scope(self, thread: int | None, frame: int) -> Place | None:
+        """Globals need no frame, so a dump without one has them too."""
+        is_asked = thread is not None or frame != 0
+        return self._place(thread, frame) if is_asked or self.report.stack_frames else None
+
     def _ask(self, question: Callable[[_native.Inspector], _Answer]) -> _Answer:
         """Ask again whenever the answer led to a module whose files had not been looked for."""
         while True:
@@ -128,6 +136,10 @@ class Dump:
 @cache
 def _variables() -> TypeAdapter[list[Variable] | None]:
     return TypeAdapter(list[Variable] | None)
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()
 
 
 def _check_address(address: int) -> None:

@@ -17,7 +17,8 @@ def thread_of(report: Report, thread: int | None) -> Thread:
 
 
 def frame_of(thread: Thread, frame: int) -> Frame:
-    if not 0 <= frame < (count := len(thread.stack_frames)):
+    count = len(thread.stack_frames)
+    if not 0 <= frame < count:
         message = f"there is no frame {frame}: thread {thread.thread_id} has {count}, counted from 0"
         raise RequestError("invalid_request", message)
     return thread.stack_frames[frame]

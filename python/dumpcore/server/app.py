@@ -7,7 +7,7 @@ from dumpcore.graph import Graph
 from dumpcore.server import prompts, resources
 from dumpcore.server.core import Server
 from dumpcore.server.registry import Options
-from dumpcore.server.tools import analysis, building, patching, reading, source, thinking
+from dumpcore.server.tools import analysis, building, inspecting, patching, reading, source, thinking
 from dumpcore.settings import load_settings
 from dumpcore.store import workspace_store
 
@@ -15,6 +15,7 @@ from dumpcore.store import workspace_store
 GROUPS: list[Callable[[Server], None]] = [
     analysis.register,
     reading.register,
+    inspecting.register,
     source.register,
     patching.register,
     building.register,
