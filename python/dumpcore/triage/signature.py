@@ -173,6 +173,11 @@ def _short_id(module: ModuleBuild) -> str:
 
 
 def _cycle(labels: Sequence[str]) -> list[str]:
-    """The names that make up a recursion, in an order that does not depend on where it was cut."""
+    """The names that make up the deepest recursion, in an order that does not depend on where it was cut."""
     counts = Counter(labels)
-    return sorted(label for label, count in counts.items() if count >= 3)[:4]
+    if not counts:
+        return []
+    # A caller may recur a few times too, but only before or after the recursion that used the stack up.
+    ((commonest, _),) = counts.most_common(1)
+    first, last = labels.index(commonest), len(labels) - labels[::-1].index(commonest)
+    return sorted(label for label in set(labels[first:last]) if counts[label] >= 3)[:4]
