@@ -9,7 +9,7 @@ from rich.text import Text
 
 from dumpcore.triage.compare import ALARMING
 from dumpcore.triage.survey import Json, Survey
-from dumpcore.triage.wording import counted, excess_text, printable
+from dumpcore.triage.wording import counted, earlier_text, excess_text, printable
 
 _BUCKETS = 50
 _ALARMING_BUCKETS = 500
@@ -81,5 +81,7 @@ def _crash(bucket: Json) -> Text:
         lines.append((bucket["status_reason"], "cyan"))
     if bucket["status"] in ALARMING and (nearest := bucket["nearest_in_baseline"]):
         lines.append((f"Nearest before: {nearest['signature']} ({nearest['similarity']:.0%} alike)", "cyan"))
+    for problem in bucket["earlier_problems"][:1]:
+        lines.append((earlier_text(problem), "red" if problem.get("regression") else "green"))
     lines.append((bucket["sample"]["path"], "dim"))
     return Text("\n").join(Text(printable(text), style) for text, style in lines if text)

@@ -3,7 +3,7 @@
 import sys
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter, validators
 
@@ -12,7 +12,9 @@ from dumpcore.cli.progress import progress
 from dumpcore.errors import RequestError
 from dumpcore.triage.exports import ROW_FORMATS, RowWriter, write_buckets
 from dumpcore.triage.run import Plan, Run
-from dumpcore.triage.survey import Survey
+
+if TYPE_CHECKING:
+    from dumpcore.triage.survey import Survey
 
 _Count = Annotated[int | None, Parameter(validator=validators.Number(gt=0))]
 _NEW_BUCKETS = 3
@@ -76,7 +78,9 @@ def triage(
     if by_row and run.unreadable:
         print(f"{run.unreadable:,} of {run.done:,} inputs could not be read.", file=sys.stderr)
     if wants_buckets:
-        survey = run.survey()
+        from dumpcore.graph import Graph
+
+        survey = run.survey(Graph())
         if rows:
             rows.release(survey.standings)
         _present(survey, format, html)
@@ -84,7 +88,7 @@ def triage(
             sys.exit(_NEW_BUCKETS)
 
 
-def _present(survey: Survey, form: str, html: Path | None) -> None:
+def _present(survey: "Survey", form: str, html: Path | None) -> None:
     try:
         if html:
             from dumpcore.triage.page import write_page

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import math
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from sqlite3 import Connection
@@ -148,10 +148,14 @@ class Graph:
 
     def earlier_problems(self, report: Report) -> list[EarlierProblem]:
         """Problems with the same crash or a like one. It never writes."""
-        if not self.store.exists():
-            return []
+        return self.problems_like(Crash.of(report)) if self.store.exists() else []
+
+    def problems_like(
+        self, crash: Crash, sightings: Callable[[], Iterable[Crash]] | None = None
+    ) -> list[EarlierProblem]:
+        """The same for a bucket, whose `sightings` give its crash in each of several builds."""
         with self.store.read() as db:
-            return recurrence.earlier_problems(db, Crash.of(report), EARLIER_PROBLEMS)
+            return recurrence.earlier_problems(db, crash, EARLIER_PROBLEMS, sightings)
 
     def import_folder(self, folder: str | os.PathLike[str]) -> Transfer:
         """Add what a debug-thinking folder holds, or the one inside it. The folder is only read."""

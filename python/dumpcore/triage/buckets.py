@@ -1,24 +1,26 @@
 """Groups outcomes by signature, and keeps the counts that must add up to the input."""
 
 import hashlib
+import sys
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from dumpcore.triage.entries import Entry, Failure, Outcome, Stack, StackModule
+from dumpcore.triage.vocabulary import Vocabulary
 
 _LISTED_FAILURES = 1000
 
 
 class Member(NamedTuple):
-    """One distinct dump of a bucket."""
+    """One distinct dump of a bucket. Its `traits` are in the tally's `vocabulary`."""
 
     dump_id: str
     path: str
     build: str | None
     captured_at: str | None
     machine: str | None
-    traits: str
+    traits: int
 
 
 class Bucket:
@@ -66,8 +68,8 @@ class Tally:
         self.unreadable = 0
         self.failures: list[Failure] = []
         self.lacking = Counter[StackModule]()
+        self.vocabulary = Vocabulary()
         self._dump_ids: set[str] = set()
-        self._texts: dict[str, str] = {}
 
     @property
     def dumps(self) -> int:
@@ -95,9 +97,8 @@ class Tally:
     def _add(self, entry: Entry) -> None:
         crash, stack, dump_id, _, _, build, captured_at, machine, traits = entry
         self._dump_ids.add(dump_id)
-        one_copy = self._texts.setdefault
-        build, traits = build and one_copy(build, build), one_copy(traits, traits)
-        member = Member(dump_id, crash.path, build, captured_at, machine, traits)
+        build = build and sys.intern(build)
+        member = Member(dump_id, crash.path, build, captured_at, machine, self.vocabulary.encode(traits))
         if (bucket := self.buckets.get(stack.signature.text)) is None:
             bucket = self.buckets[stack.signature.text] = Bucket(stack, member)
         bucket.add(stack, member)

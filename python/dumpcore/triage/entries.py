@@ -51,10 +51,14 @@ class Stack:
             for module in modules
             if module.coverage != "full" and not module.is_system and rules.is_own_module(module.code_file)
         )
-        guessed = sum(frame.trust == "scan" for frame in stack[:_JUDGED_FRAMES])
-        self.merit = (not self.signature.provisional, -len(self.lacking), -guessed)
         system = {module.code_file for module in modules if module.is_system}
         blamed = rules.first_to_blame(stack, raised=was_raised(kind, row.exception), system=system)
+        described = {module.code_file for module in modules if module.coverage == "full"}
+        if blamed and blamed.module in described and blamed.function:
+            # A function with no lines in a full PDB, as in a static library, will never have a better name.
+            self.signature = self.signature._replace(provisional=False)
+        guessed = sum(frame.trust == "scan" for frame in stack[:_JUDGED_FRAMES])
+        self.merit = (not self.signature.provisional, -len(self.lacking), -guessed)
         self.blamed = blamed.index if blamed else None
         self.location = (blamed.module, blamed.function, blamed.file, blamed.line) if blamed else (None,) * 4
         self.quoted_signature = quote(self.signature.text)

@@ -5,12 +5,14 @@ import io
 import json
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from dumpcore.triage.compare import Standing
 from dumpcore.triage.entries import Entry, Outcome, shown
-from dumpcore.triage.survey import Survey
 from dumpcore.triage.wording import printable
+
+if TYPE_CHECKING:
+    from dumpcore.triage.survey import Survey
 
 _COLUMNS = "path ok error dump_id kind signature build captured_at exception_code module function file line"
 # A spreadsheet runs a cell that starts with one of these as a formula.
@@ -78,7 +80,7 @@ class RowWriter:
                 self._out.write(line)
 
 
-def write_buckets(survey: Survey, out: IO[bytes]) -> None:
+def write_buckets(survey: "Survey", out: IO[bytes]) -> None:
     """One JSON object, written a bucket at a time."""
     head = survey.totals() | {"missing_symbols": survey.missing_symbols(), "errors": survey.errors()}
     out.write(f'{json.dumps(head).removesuffix("}")}, "buckets": ['.encode())

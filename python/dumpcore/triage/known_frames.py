@@ -101,10 +101,12 @@ SKIP_WHEN_RAISED = {
     """,
 }
 
-# A driver is named by its module alone, since its offsets change with every version.
-PREFIX_MODULES = {
-    "a graphics driver": """
-        nvwgf2um* nvd3dum* nvoglv* nvldumd* nvgpucomp* nvcuda* nvrtum* atidxx* aticfx* atiumd* atio6axx*
-        atioglxx* amdxc* amdxx* amdvlk* igd* igc32* igc64* igvk* ig*icd32.dll ig*icd64.dll igxelp* qcdx*
-    """,
+GRAPHICS_DRIVERS = {
+    "NVIDIA": "nvwgf2um* nvd3dum* nvoglv* nvldumd* nvgpucomp* nvcuda* nvrtum*",
+    "AMD": "atidxx* aticfx* atiumd* atio6axx* atioglxx* amdxc* amdxx* amdvlk*",
+    "Intel": "igd* igc32* igc64* igvk* ig*icd32.dll ig*icd64.dll igxelp*",
+    "Qualcomm": "qcdx*",
 }
+
+# A driver is named by its module alone, since its offsets change with every version.
+PREFIX_MODULES = {"a graphics driver": " ".join(GRAPHICS_DRIVERS.values())}

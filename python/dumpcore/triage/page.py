@@ -12,7 +12,7 @@ from dumpcore.errors import RequestError
 from dumpcore.triage.buckets import Bucket
 from dumpcore.triage.survey import Json, Survey
 from dumpcore.triage.timeline import Timeline
-from dumpcore.triage.wording import counted, excess_text
+from dumpcore.triage.wording import counted, earlier_text, excess_text
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _BUCKETS = 5000
@@ -30,6 +30,7 @@ def write_page(survey: Survey, path: Path) -> None:
     )
     environment.filters |= {
         "counted": counted,
+        "earlier": earlier_text,
         "excess": excess_text,
         "number": "{:,}".format,
         "percent": lambda share: "<0.1%" if 0 < share < 0.001 else f"{share:.1%}".replace(".0%", "%"),
@@ -43,8 +44,8 @@ def write_page(survey: Survey, path: Path) -> None:
     def describe(bucket: Bucket) -> Json:
         described = survey.describe(bucket)
         trend = timeline.counts([bucket]) if survey.is_current(bucket) else []
-        blamed = {"blamed": bucket.blamed, "source": None}
-        return described | {"trend": _trend(trend), "colour": colours.get(bucket.id, "rest"), **blamed}
+        colour = colours.get(bucket.id, "rest")
+        return described | {"trend": _trend(trend), "colour": colour, "source": survey.source(bucket)}
 
     script = (_TEMPLATES / "page.js").read_text(encoding="utf-8")
     text = environment.get_template("page.html").render(

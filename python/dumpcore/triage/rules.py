@@ -141,6 +141,14 @@ def _parse(content: bytes) -> Rules:
     return Rules(project)
 
 
+_GPU_VENDORS = {name: _Patterns(patterns.split()) for name, patterns in known_frames.GRAPHICS_DRIVERS.items()}
+
+
+def gpu_vendor(module: str) -> str | None:
+    """Whose graphics driver a module is, given its name in lower case."""
+    return next((name for name, patterns in _GPU_VENDORS.items() if patterns.match(module)), None)
+
+
 def blamed_frame(frames: Sequence[Frame], *, raised: bool = False) -> Frame | None:
     """The first frame past Windows, drivers, the runtime, allocators, containers and reporting code.
 

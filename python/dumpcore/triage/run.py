@@ -19,10 +19,11 @@ from dumpcore.triage.reading import Reader, batches
 from dumpcore.triage.rules import active_rules
 from dumpcore.triage.saved import load_baseline
 from dumpcore.triage.saving import ReadAll, Saving
-from dumpcore.triage.survey import Survey
 
 if TYPE_CHECKING:
     from dumpcore.analyzer import Analyzer
+    from dumpcore.graph import Graph
+    from dumpcore.triage.survey import Survey
 
 # Discovery runs this many times as fast as reading, up to a bound, so that progress soon has a total.
 _DISCOVERY_PACE = 8
@@ -83,11 +84,13 @@ class Run:
             places = ", ".join(self._plan.paths)
             raise RequestError("no_dumps", f"found no .dmp, .mdmp, .gz or .zip file in {places}")
 
-    def survey(self) -> Survey:
+    def survey(self, graph: Graph) -> Survey:
+        from dumpcore.triage.survey import Survey
+
         name, sessions = (
             (self.saving.name, self.saving.sessions) if self.saving else (None, self._plan.sessions)
         )
-        return Survey(self._analyzer, self._tally, name, sessions, self._baseline)
+        return Survey(self._analyzer, graph, self._tally, name, sessions, self._baseline)
 
     def _read_all(self) -> ReadAll:
         traits = self._buckets or self.saving is not None

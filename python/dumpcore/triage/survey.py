@@ -6,6 +6,8 @@ import functools
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
+from dumpcore.graph import Graph
+from dumpcore.graph.crash import Crash
 from dumpcore.store import user_store
 from dumpcore.triage import signature
 from dumpcore.triage.buckets import Bucket, Tally
@@ -13,10 +15,11 @@ from dumpcore.triage.compare import ALARMING, STATUSES, Baseline, compare
 from dumpcore.triage.entries import shown
 from dumpcore.triage.similarity import Neighbours
 from dumpcore.triage.traits import Traits
-from dumpcore.triage.verdicts import Verdicts
+from dumpcore.triage.verdicts import Verdict, Verdicts
 
 if TYPE_CHECKING:
     from dumpcore.analyzer import Analyzer
+    from dumpcore.sources.tree import SourceContext
 
 Json = dict[str, Any]
 
@@ -31,19 +34,21 @@ class Survey:
     def __init__(
         self,
         analyzer: Analyzer,
+        graph: Graph,
         tally: Tally,
         name: str | None,
         sessions: int | None,
         baseline: Baseline | None,
     ) -> None:
         self.analyzer = analyzer
+        self.graph = graph
         self.tally = tally
         self.name = name
         self.sessions = sessions
         self.baseline = baseline
         self.standings = compare(tally, sessions, baseline) if baseline else {}
         self.buckets = tally.ranked()
-        self._traits = Traits(list(self.buckets))
+        self._traits = Traits(tally)
         self._verdicts = Verdicts(analyzer, user_store(), name)
         self._earlier_verdicts = Verdicts(analyzer, user_store(), baseline.name if baseline else None)
         if baseline:
@@ -102,7 +107,7 @@ class Survey:
         count = bucket.count if is_current else 0
         times = [member.captured_at for member in members if member.captured_at]
         machines = {member.machine for member in members if member.machine}
-        verdict = (self._verdicts if is_current else self._earlier_verdicts).of(bucket)
+        verdict = self._verdicts_of(bucket).of(bucket)
         return {
             "id": bucket.id,
             "signature": text,
@@ -121,12 +126,27 @@ class Survey:
             "verdict": verdict["findings"][0]["summary"] if verdict["findings"] else verdict["problem"],
             "findings": verdict["findings"],
             "stack_frames": verdict["stack_frames"],
+            "blamed_frame": bucket.blamed,
+            "earlier_problems": self._earlier_problems(bucket, verdict),
             "over_represented": self._traits.excesses(bucket) if is_current else [],
             "relatives": _nearest(bucket, self._neighbours, self.tally, _RELATIVES),
         }
 
+    def source(self, bucket: Bucket) -> SourceContext | None:
+        return self._verdicts_of(bucket).source(bucket)
+
     def save_verdicts(self) -> None:
         self._verdicts.save()
+
+    def _verdicts_of(self, bucket: Bucket) -> Verdicts:
+        return self._verdicts if self.is_current(bucket) else self._earlier_verdicts
+
+    def _earlier_problems(self, bucket: Bucket, verdict: Verdict) -> list[Json]:
+        if not verdict["crash"] or not self.graph.store.exists():
+            return []
+        sightings = functools.partial(self._verdicts_of(bucket).sightings, bucket)
+        problems = self.graph.problems_like(Crash.model_validate(verdict["crash"]), sightings)
+        return [problem.as_json() for problem in problems]
 
     def _against_baseline(self, bucket: Bucket) -> Json:
         if not self.baseline:

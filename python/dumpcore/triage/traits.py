@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TypedDict
 
-from dumpcore.triage.buckets import Bucket, Member
+from dumpcore.triage.buckets import Bucket, Member, Tally
 from dumpcore.triage.statistics import FALSE_ALARMS, chance_of_excess
 
 # Evenly spread samples of these sizes keep the cost of a bucket the same in a run of any size.
@@ -29,13 +29,14 @@ class Excess(TypedDict):
 class Traits:
     """The traits of a whole run, against which each bucket is held."""
 
-    def __init__(self, buckets: Sequence[Bucket]) -> None:
-        self._buckets = buckets
+    def __init__(self, tally: Tally) -> None:
+        self._tally = tally
 
     @functools.cached_property
     def _background(self) -> tuple[set[str], Counter[str]]:
-        sample = _spread([member for bucket in self._buckets for member in bucket.members], _OF_THE_RUN)
-        return {member.dump_id for member in sample}, _count(sample)
+        everyone = [member for bucket in self._tally.buckets.values() for member in bucket.members]
+        sample = _spread(everyone, _OF_THE_RUN)
+        return {member.dump_id for member in sample}, self._count(sample)
 
     def excesses(self, bucket: Bucket) -> list[Excess]:
         """The traits that the bucket has more often than the other dumps, by more than chance allows."""
@@ -43,9 +44,9 @@ class Traits:
             return []
         sampled, everywhere = self._background
         overlap = [member for member in bucket.members if member.dump_id in sampled]
-        others, own = len(sampled) - len(overlap), _count(overlap)
+        others, own = len(sampled) - len(overlap), self._count(overlap)
         sample = _spread(bucket.members, _OF_A_BUCKET)
-        inside = _count(sample)
+        inside = self._count(sample)
         found = []
         for trait, hits in inside.items() if others else ():
             other_hits = everywhere[trait] - own[trait]
@@ -60,17 +61,14 @@ class Traits:
         found.sort(key=lambda each: (each["share_elsewhere"] - each["share"], each["kind"], each["value"]))
         return found[:_SHOWN]
 
+    def _count(self, members: Sequence[Member]) -> Counter[str]:
+        counts = Counter[str]()
+        for bits, dumps in Counter(member.traits for member in members).items():
+            traits = self._tally.vocabulary.decode(bits)
+            counts.update(traits if dumps == 1 else dict.fromkeys(traits, dumps))
+        return counts
+
 
 def _spread(members: list[Member], most: int) -> list[Member]:
     # A dump's id is a hash, so the order of ids is a shuffle that is the same in every run.
     return members if len(members) <= most else sorted(members)[:most]
-
-
-def _count(members: Sequence[Member]) -> Counter[str]:
-    counts = Counter[str]()
-    for traits, dumps in Counter(member.traits for member in members).items():
-        if dumps == 1:
-            counts.update(traits.splitlines())
-        else:
-            counts.update(dict.fromkeys(traits.splitlines(), dumps))
-    return counts

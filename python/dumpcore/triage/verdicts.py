@@ -3,27 +3,38 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypedDict
 
-from dumpcore.errors import DumpcoreError, StoreError
+from dumpcore.errors import DumpcoreError, DumpError, SourceError, StoreError
+from dumpcore.graph.crash import Crash
 from dumpcore.store import Store
 from dumpcore.triage.buckets import Bucket, Member
 from dumpcore.triage.saved import stored_path
 
 if TYPE_CHECKING:
     from dumpcore.analyzer import Analyzer
+    from dumpcore.cdb import CdbMode
+    from dumpcore.report import Report
+    from dumpcore.sources.tree import SourceContext
 
 _FRAMES = 40
+_SOURCE_LINES = 5
+_LATEST_BUILDS = 8
 _AT_A_TIME = 500
 _THE_INPUT = "run = (SELECT id FROM runs WHERE name = ?) AND path = ? AND dump_id = ?"
 
 
 class Verdict(TypedDict):
-    """A sample's `Finding`s and the top of its stack. A `problem` says why it could not be read again."""
+    """A sample's `Finding`s, the top of its stack, and its `crash` as the debugging graph knows crashes.
+
+    A `problem` says why the sample could not be read again.
+    """
 
     findings: list[dict[str, Any]]
     stack_frames: list[dict[str, Any]]
+    crash: dict[str, Any] | None
     problem: str | None
 
 
@@ -34,24 +45,60 @@ class Verdicts:
         self._analyzer = analyzer
         self._store = store
         self._run = run
+        self._with_cdb: dict[str, Verdict] = {}
         self._unsaved: list[tuple[str, str, str, str]] = []
 
     def of(self, bucket: Bucket) -> Verdict:
-        sample, forced = bucket.sample, self._analyzer.cdb == "always"
-        if self._run and not forced and (verdict := self._saved(sample)):
-            return verdict
+        """cdb takes seconds, so it runs only when it is forced, and then once for a bucket."""
+        if self._analyzer.cdb != "always":
+            return (self._saved(bucket.sample) if self._run else None) or self._reach(bucket, "never")
+        if bucket.id not in self._with_cdb:
+            self._with_cdb[bucket.id] = self._reach(bucket, "always")
+        return self._with_cdb[bucket.id]
+
+    def source(self, bucket: Bucket) -> SourceContext | None:
+        """The lines around the blamed frame, as they are now. They are never saved."""
+        if self._analyzer.sources and bucket.blamed is not None:
+            with suppress(DumpError, SourceError):
+                report = self._report(bucket.sample, "never")
+                for frame in report.stack_frames[bucket.blamed :][:1]:
+                    return self._analyzer.sources.context(report, frame, _SOURCE_LINES, _SOURCE_LINES)
+        return None
+
+    def sightings(self, bucket: Bucket) -> Iterator[Crash]:
+        """The bucket's crash in each of the builds that had it last."""
+        by_time = sorted(bucket.members, key=lambda member: member.captured_at or "")
+        latest = {member.build: member for member in by_time}.values()
+        for member in sorted(latest, key=lambda member: member.captured_at or "")[-_LATEST_BUILDS:]:
+            with suppress(DumpError):
+                yield Crash.of(self._report(member, "never"))
+
+    def save(self) -> None:
+        """Keep the new verdicts, so that an unchanged rerun opens no dump."""
+        unsaved, self._unsaved = self._unsaved, []
+        if unsaved:
+            with suppress(StoreError), self._store.write() as db:
+                db.executemany(f"UPDATE run_inputs SET verdict = ? WHERE {_THE_INPUT}", unsaved)
+
+    def _report(self, member: Member, cdb: CdbMode) -> Report:
+        report = self._analyzer.analyze(member.path, cdb=cdb)
+        if report.dump_id != member.dump_id:
+            raise DumpError("file_not_found", f"{member.path} now holds another dump")
+        return report
+
+    def _reach(self, bucket: Bucket, cdb: CdbMode) -> Verdict:
+        sample = bucket.sample
         try:
-            report = self._analyzer.analyze(sample.path)
+            report = self._report(sample, cdb)
         except DumpcoreError as error:
-            return Verdict(findings=[], stack_frames=[], problem=f"The sample cannot be read: {error}")
-        if report.dump_id != sample.dump_id:
-            return Verdict(findings=[], stack_frames=[], problem="The sample's file has been replaced.")
+            return Verdict(findings=[], stack_frames=[], crash=None, problem=f"No verdict: {error}")
         verdict = Verdict(
             findings=[finding.model_dump(mode="json") for finding in report.findings],
             stack_frames=[
                 frame.model_dump(exclude_none=True, exclude={"local_file"})
                 for frame in report.stack_frames[:_FRAMES]
             ],
+            crash=Crash.of(report).as_json(),
             problem=None,
         )
         # A verdict reached with fewer symbols than the saved row had is not worth keeping.
@@ -60,13 +107,6 @@ class Verdicts:
             if len(self._unsaved) >= _AT_A_TIME:
                 self.save()
         return verdict
-
-    def save(self) -> None:
-        """Keep the new verdicts, so that an unchanged rerun opens no dump."""
-        unsaved, self._unsaved = self._unsaved, []
-        if unsaved:
-            with suppress(StoreError), self._store.write() as db:
-                db.executemany(f"UPDATE run_inputs SET verdict = ? WHERE {_THE_INPUT}", unsaved)
 
     def _saved(self, sample: Member) -> Verdict | None:
         with self._store.read() as db:

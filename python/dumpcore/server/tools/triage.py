@@ -15,12 +15,13 @@ from pydantic import Field
 from dumpcore.errors import RequestError
 from dumpcore.intake.crash import absolute, is_url
 from dumpcore.server.arguments import Limit, Offset, SourceRoot
-from dumpcore.server.budget import Answer, clip, fit, page
+from dumpcore.server.budget import Answer, clip, fit, page, shorten
 from dumpcore.server.core import READS, RECORDS, Server
-from dumpcore.server.paths import existing, given_root
+from dumpcore.server.paths import existing, given_root, given_symbols
 from dumpcore.server.registry import Options
 from dumpcore.store import user_store
 from dumpcore.triage.buckets import Bucket, Member
+from dumpcore.triage.compare import ALARMING
 from dumpcore.triage.entries import shown
 from dumpcore.triage.rules import active_rules
 from dumpcore.triage.run import Plan, Run
@@ -69,14 +70,14 @@ def register(server: Server) -> None:
                 for each in paths
             ]
             root = str(given_root(source_root)) if source_root else None
-            options = Options(symbols=tuple(symbols or ()), source_root=root)
+            options = Options(symbols=sum(map(given_symbols, symbols or ()), ()), source_root=root)
             analyzer = server.dumps.analyzer(server.registry.with_defaults(options))
             run = Run(analyzer, Plan(places, options.symbols, save=save or None, baseline=baseline or None))
             with closing(run.outcomes()) as batches:
                 for _ in batches:
                     anyio.from_thread.check_cancelled()
                     anyio.from_thread.run(ctx.report_progress, run.done, run.total)
-            return _list(server, results.keep(run.survey(), options), 0, None)
+            return _list(server, results.keep(run.survey(server.graph), options), 0, None)
 
         return await anyio.to_thread.run_sync(work)
 
@@ -128,11 +129,13 @@ class _Results:
                 options = Options(symbols=tuple(saved.symbol_folders()))
                 analyzer = self._server.dumps.analyzer(self._server.registry.with_defaults(options))
                 tally = load_tally(store, saved, rules)
-                result = self.keep(Survey(analyzer, tally, saved.name, saved.sessions, None), options)
+                result = self.keep(
+                    Survey(analyzer, self._server.graph, tally, saved.name, saved.sessions, None), options
+                )
         old = result.survey
         if baseline and baseline != (old.baseline and old.baseline.name):
             before = load_baseline(store, baseline, rules, old.name)
-            survey = Survey(old.analyzer, old.tally, old.name, old.sessions, before)
+            survey = Survey(old.analyzer, old.graph, old.tally, old.name, old.sessions, before)
             return self.keep(survey, result.options, result.run)
         return result
 
@@ -146,7 +149,13 @@ def _list(server: Server, result: _Result, offset: int, limit: int | None) -> An
 
     def show(bucket: Bucket) -> Answer:
         full = survey.describe(bucket)
-        return _present({key: full[key] for key in _IN_A_LIST} | {"dump_id": bucket.sample.dump_id})
+        nearest = full["nearest_in_baseline"] if full["status"] in ALARMING else None
+        more = {
+            "dump_id": bucket.sample.dump_id,
+            "nearest_in_baseline": shorten(nearest),
+            "earlier_problems": shorten(full["earlier_problems"][:1]),
+        }
+        return _present({key: full[key] for key in _IN_A_LIST} | more)
 
     answer = page(answer, "buckets", survey.buckets, offset, limit, show)
     listed = survey.buckets[offset : offset + len(answer["buckets"])]
@@ -159,8 +168,10 @@ def _explain(server: Server, result: _Result, bucket: Bucket, offset: int, limit
     if not offset:
         full = result.survey.describe(bucket)
         full["builds"] = dict(fit(list(full["builds"].items()), 400))
-        full["findings"] = fit(full["findings"], 1500)
-        full["stack_frames"] = fit(full["stack_frames"], 1500, _frame_text)
+        full["findings"] = fit(full["findings"], 1200, shorten)
+        full["earlier_problems"] = fit(full["earlier_problems"], 800, shorten)
+        full["relatives"] = shorten(full["relatives"])
+        full["stack_frames"] = fit(full["stack_frames"], 1200, _frame_text)
         full["grouped_because"] = fit(full["grouped_because"], 700, clip)
         answer |= _present(full)
 
