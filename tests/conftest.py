@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -27,3 +28,14 @@ def corpus():
     if not (folder := os.environ.get("DUMPCORE_TEST_CORPUS")):
         pytest.skip("DUMPCORE_TEST_CORPUS is not set")
     return Path(folder)
+
+
+# Playwright holds the thread's event loop while it runs, so it must not outlast a file.
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)

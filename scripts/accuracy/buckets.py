@@ -13,7 +13,7 @@ from tests.truth import cases
 
 
 def pairwise(bugs: Sequence[str], signatures: Sequence[str]) -> tuple[float, float]:
-    """Of the pairs in one bucket, the share that are one bug; of the pairs of one bug, those in one bucket."""
+    """The share of pairs in one bucket that are one bug, and of pairs of one bug that are in one bucket."""
     right = _pairs(zip(bugs, signatures, strict=True))
     return right / _pairs(signatures), right / _pairs(bugs)
 

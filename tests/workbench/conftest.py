@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 SAMPLE = (sys.executable, str(Path(__file__).with_name("sample_server.py")))
 SETTINGS = ("DUMP_MCP_", "_NT_", "DEBUG_DATA_DIR", "DUMPCORE_CHAT_")
@@ -57,15 +57,6 @@ def bench(launch):
     """One workbench serves a whole file of tests. A file about dumpcore's own server overrides this."""
     with launch(*SAMPLE) as bench:
         yield bench
-
-
-# Playwright holds the thread's event loop while it runs, so it must not outlast these files.
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 class User:

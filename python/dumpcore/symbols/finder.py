@@ -54,7 +54,7 @@ class SymbolFinder:
 
     def has_symbols(self, module: ModuleIds, folder: _Path | None = None, *, fetch: bool = False) -> bool:
         """Whether a matching symbol file is at hand now, for a dump in `folder`. `fetch` asks servers too."""
-        return self.scope(folder).has_symbols(module, fetch)
+        return self.scope(folder).search(module, fetch=fetch).symbols is not None
 
     def _tell(self, download: Download) -> None:
         if self.on_download:

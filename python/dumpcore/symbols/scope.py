@@ -104,13 +104,13 @@ class Scope:
         # An open PDB stops the linker from replacing it.
         self.catalog.release()
 
-    def has_symbols(self, ids: ModuleIds, fetch: bool) -> bool:
+    def search(self, ids: ModuleIds, is_system: bool = False, *, fetch: bool) -> Search:
         """Look now, whatever is settled."""
         self._notice_new_files()
-        search = Search(ids, False, self.places, self._shelves)
-        if fetch and search.can_fetch and not search.symbols:
+        search = Search(ids, is_system, self.places, self._shelves)
+        if fetch and search.can_fetch:
             self._fetch([search])
-        return search.symbols is not None
+        return search
 
     def _search(self, key: ModuleKey) -> Search:
         ids = ModuleIds(key.code_file, key.code_id, key.debug_file, key.debug_id)

@@ -1,0 +1,82 @@
+import os
+import shutil
+import subprocess
+import time
+
+import pytest
+
+from dumpcore import RequestError
+from dumpcore.store import user_store
+from dumpcore.triage import saved
+from tests.triage.fleet import COMMAND, GAME, fill, rows, run
+
+
+def blank(file):
+    """Spoils a file in a way that only opening it can reveal."""
+    status = file.stat()
+    file.write_bytes(bytes(status.st_size))
+    os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def test_an_unchanged_rerun_opens_no_dump(triage, tmp_path):
+    night = fill(tmp_path / "night", null_owner=3, empty_squad=2)
+    (night / "empty.dmp").touch()
+    first = triage(night, save="night")
+    for file in night.iterdir():
+        blank(file)
+    second = triage(night, save="night")
+    assert (second.lines, second.buckets) == (first.lines, first.buckets)
+    assert all(bucket["stack_frames"] for bucket in second.buckets.values())
+
+
+def test_a_rerun_reads_what_is_new_or_changed_and_drops_what_has_left(triage, tmp_path):
+    night = fill(tmp_path / "night", null_owner=4)
+    triage(night, save="night")
+    (night / "null_owner-0000.dmp").unlink()
+    shutil.copyfile(GAME / "quest_cycle.dmp", night / "null_owner-0001.dmp")
+    fill(night, empty_squad=1)
+    again = triage(night, save="NIGHT")
+    assert again.saving.recalled == 2
+    assert again.lines == triage(night).lines
+    assert saved.count_inputs(user_store(), saved.find_run(user_store(), "night")) == 4
+
+
+def test_only_the_dumps_whose_symbols_arrived_are_read_again(triage, tmp_path):
+    night = fill(tmp_path / "night", null_owner=2, shapeless_body=1)
+    symbols = shutil.copytree(GAME, tmp_path / "symbols", ignore=shutil.ignore_patterns("physics.pdb"))
+    assert "Physics::ResolveContact" not in triage(night, symbols=[symbols], save="night").statuses
+    shutil.copy(GAME / "physics.pdb", symbols)
+    again = triage(night, symbols=[symbols], save="night")
+    assert again.saving.recalled == 2
+    assert "Physics::ResolveContact" in again.statuses
+
+
+def test_a_killed_run_resumes(tmp_path):
+    night = fill(tmp_path / "night", null_owner=1500)
+    words = [night, "--symbols", GAME, "--save", "night"]
+    store = user_store()
+    with subprocess.Popen([*COMMAND, *words, "--format", "jsonl", "--jobs", "1"], stdout=-1) as process:
+        # Reading its output slowly holds it back until it has saved something.
+        while not ((runs := saved.saved_runs(store)) and saved.count_inputs(store, runs[0])):
+            assert process.stdout.read(20_000)
+            time.sleep(0.05)
+        process.kill()
+    assert "interrupted" in run("saved-runs").stdout.decode()
+    resumed = run(*words, "--format", "jsonl")
+    assert b"were unchanged" in resumed.stderr
+    assert resumed.stdout == run(night, "--symbols", GAME, "--format", "jsonl").stdout
+    assert run("saved-runs").stdout.decode().split("\t")[2].strip() == "1,500 inputs"
+
+
+def test_a_run_with_no_input_leaves_the_earlier_save(triage, tmp_path):
+    triage(fill(tmp_path / "night", null_owner=2), save="night")
+    with pytest.raises(RequestError, match="found no"):
+        triage(fill(tmp_path / "empty"), save="night")
+    assert saved.count_inputs(user_store(), saved.find_run(user_store(), "night")) == 2
+
+
+def test_an_unsaved_run_writes_nothing(tmp_path):
+    night = fill(tmp_path / "night", null_owner=1)
+    run(night)
+    assert len(rows(night)) == 1
+    assert os.listdir(os.environ["DUMPCORE_HOME"]) == []  # noqa: PTH208
