@@ -150,3 +150,14 @@ def test_a_symbol_servers_secrets_are_not_stored(tmp_path):
     registry.add([("id", "a.dmp")], Options(symbols=(url,)))
     assert registry.get("id").options.symbols == (url,)
     assert create_server(tmp_path).registry.get("id").options.symbols == ("https://symbols.example/store",)
+
+
+async def test_a_further_symbol_root_adds_to_the_first(connect, tmp_path):
+    alone = NULL_OWNER.copy(tmp_path / "alone", "dump")
+    (tmp_path / "system").mkdir()
+    async with connect() as call:
+        first = await call.ok("analyze_dump", dump_path=str(alone.dump), symbol_root=str(NULL_OWNER.folder))
+        second = await call.ok("analyze_dump", dump_id=first["dump_id"], symbol_root=str(tmp_path / "system"))
+        await call.ok("register_dump", dump_path=str(alone.dump))
+        third = await call.ok("analyze_dump", dump_id=first["dump_id"])
+    assert (second["fault_function"], third["fault_function"]) == ("Combat::Apply", "unknown")

@@ -57,9 +57,12 @@ class Dumps:
         return self.analyzer(options).sources or SourceTree()
 
     def register(self, path: str, options: Options, *, replace: bool = False) -> str:
-        """Check the dump and its options, and remember them. See `Registry.add` for `replace`."""
+        """Check and remember the dump and its options. Unless `replace`, they add to earlier ones."""
         self.analyzer(self._registry.with_defaults(options))
         dump_id = _identify(path)
+        if options.symbols and not replace:
+            symbols = dict.fromkeys(options.symbols + self._registry.symbols_of(dump_id))
+            options = options.model_copy(update={"symbols": tuple(symbols)})
         self._registry.add([(dump_id, path)], options, replace=replace)
         return dump_id
 

@@ -82,15 +82,17 @@ class Registry:
             )
 
     def get(self, dump_id: str) -> Registration:
-        with self._store.read() as db:
-            row = db.execute("SELECT * FROM registered_dumps WHERE dump_id = ?", [dump_id.strip()]).fetchone()
-        if row is None:
+        if (row := self._row(dump_id)) is None:
             raise RequestError(
                 "invalid_request",
                 "No dump has this id in this workspace. Call analyze_dump with a dump_path to get one.",
                 {"dump_id": clip(dump_id, 80), "recent_dump_ids": [each.dump_id for each in self.recent(5)]},
             )
         return self._registration(row)
+
+    def symbols_of(self, dump_id: str) -> tuple[str, ...]:
+        """The symbol locations that a dump was registered with, if it was."""
+        return self._options(row).symbols if (row := self._row(dump_id)) else ()
 
     def recent(self, limit: int, prefix: str = "") -> list[Registration]:
         """The last registered dumps whose ids start with `prefix`, newest first."""
@@ -119,8 +121,15 @@ class Registry:
             }
         )
 
+    def _row(self, dump_id: str) -> Row | None:
+        with self._store.read() as db:
+            rows = db.execute("SELECT * FROM registered_dumps WHERE dump_id = ?", [dump_id.strip()])
+            return next(rows, None)
+
     def _registration(self, row: Row) -> Registration:
+        return Registration(row["dump_id"], row["path"], self.with_defaults(self._options(row)))
+
+    def _options(self, row: Row) -> Options:
         options = Options.model_validate_json(row["options"])
         symbols = tuple(self._with_secrets.get(each, each) for each in options.symbols)
-        options = self.with_defaults(options.model_copy(update={"symbols": symbols}))
-        return Registration(row["dump_id"], row["path"], options)
+        return options.model_copy(update={"symbols": symbols})
