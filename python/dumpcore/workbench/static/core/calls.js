@@ -1,7 +1,7 @@
 // Calls to the MCP server.
 
 import { stream } from "./api.js";
-import { asList, isObject, tryParse } from "./json.js";
+import { asList, asObject, isObject, tryParse } from "./json.js";
 import { frozen, live, RESPONSE_KEYS } from "./tabs.js";
 
 const MOST_MESSAGES = 200;
@@ -44,6 +44,9 @@ export async function run(tab, request) {
   tab.storage.lastCall = { ...lastCall, name: request.name };
 }
 
+export const runTool = (tab) =>
+  run(tab, { kind: "tool", name: tab.storage.currentToolName, arguments: asObject(tab.storage.formData) });
+
 export const failed = (response) => typeof response === "string" || response?.isError === true;
 
 /** The data in an answer: its structured content, or its only text if that is JSON. */
@@ -51,12 +54,4 @@ export function bodyOf(response) {
   const blocks = asList(response?.content ?? response?.contents);
   const body = response?.structuredContent ?? (blocks.length === 1 ? tryParse(blocks[0]?.text) : undefined);
   return isObject(body) || Array.isArray(body) ? body : undefined;
-}
-
-/** The body of one of dumpcore's tools, or its failure as an exception. */
-export async function ask(name, args, signal) {
-  const { response } = await call({ kind: "tool", name, arguments: args }, signal);
-  const body = bodyOf(response);
-  if (failed(response)) throw new Error(body?.error?.message ?? response);
-  return body;
 }

@@ -23,8 +23,8 @@ export const RESPONSE_KEYS = {
 
 export const file = Vue.reactive({ document: null, path: "", notice: null, failure: null, saved: true });
 
-let server, revision, timer, stopWatching;
-let saving = Promise.resolve();
+let server, revision, stopWatching;
+let [changed, saving, lastSaveTook] = [false, false, 0];
 const lives = new WeakMap();
 let lastKey = 0;
 
@@ -97,20 +97,27 @@ export async function load() {
 }
 
 /** Saves soon, one request at a time. With `overwrite`, even over another window's changes. */
-export function save(overwrite = false) {
-  file.saved = false;
-  clearTimeout(timer);
+export async function save(overwrite = false) {
   if (overwrite) revision = null;
-  const mine = (timer = setTimeout(() => (saving = saving.then(write)), SAVE_DELAY));
-
-  async function write() {
+  file.saved = false;
+  changed = true;
+  if (saving) return;
+  saving = true;
+  while (changed) {
+    // The larger the file, the less often it is written while someone types.
+    await new Promise((resolve) => setTimeout(resolve, Math.max(SAVE_DELAY, lastSaveTook)));
+    changed = false;
+    const started = performance.now();
     try {
       revision = await post("tabs/save", { server, document: Vue.toRaw(file.document), revision });
-      Object.assign(file, { failure: null, saved: timer === mine });
+      file.failure = null;
     } catch (error) {
       file.failure = error;
     }
+    lastSaveTook = performance.now() - started;
   }
+  saving = false;
+  file.saved = !file.failure;
 }
 
 addEventListener("beforeunload", (event) => file.saved || event.preventDefault());

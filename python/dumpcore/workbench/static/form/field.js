@@ -86,6 +86,11 @@ export const Field = {
       const needsValue = this.isItem || branch.type === "null" || widgetFor(branch) === "fields";
       this.set(needsValue ? blank(branch, this.root) : undefined);
     },
+    onEnter(event) {
+      if (!this.form.enterSubmits() || event.isComposing || event.target.value.includes("\n")) return;
+      event.preventDefault();
+      event.target.form.requestSubmit();
+    },
     start() { this.set(blank(this.branch, this.root)); },
     setKey(key, value) { this.set(withKey(this.modelValue ?? blank(this.branch, this.root), key, value)); },
     isRequired(key) { return asList(this.branch.required).includes(key); },
@@ -126,7 +131,7 @@ export const Field = {
                    :model-value @update:model-value="set" />
       <textarea v-else-if="widget === 'text'" rows="1" spellcheck="false" :aria-label="name" :placeholder
                 :value="modelValue ?? ''" @input="set($event.target.value || (required ? '' : undefined))"
-                @keydown.enter.exact.prevent="$event.isComposing || $event.target.form.requestSubmit()"></textarea>
+                @keydown.enter.exact="onEnter"></textarea>
       <select v-else-if="widget === 'choice'" :aria-label="name" :value="optionIndex()"
               @change="set(options[$event.target.value])">
         <option v-if="!isItem" value="-1">{{ placeholder }}</option>

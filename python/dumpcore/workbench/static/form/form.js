@@ -8,13 +8,13 @@ const CHECK_DELAY = 200;
 
 export const SchemaForm = {
   components: { Field },
-  props: { schema: Object, modelValue: Object },
+  props: { schema: Object, modelValue: Object, enterSubmits: Boolean },
   emits: ["update:modelValue", "submit"],
   setup(props, { emit }) {
     const unfinished = Vue.reactive(new Set());
     const problems = Vue.ref([]);
     const shown = Vue.ref(props.modelValue);
-    Vue.provide("form", { unfinished, problems, root: () => props.schema });
+    Vue.provide("form", { unfinished, problems, root: () => props.schema, enterSubmits: () => props.enterSubmits });
 
     Vue.watch(
       () => [props.schema, props.modelValue],

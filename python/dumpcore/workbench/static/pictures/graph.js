@@ -1,9 +1,10 @@
 // A problem's graph: its tree from the top down, with the evidence drawn across it.
 
-import { ask } from "../core/calls.js";
-import { useAnswer } from "./asking.js";
+import { ask, useAnswer } from "./asking.js";
 
-const [WIDTH, HEIGHT, GAP_X, GAP_Y] = [196, 88, 36, 34];
+const [WIDTH, HEIGHT, GAP_X, GAP_Y] = [172, 88, 36, 34];
+// Each kind of evidence runs this far off the middle of a gap.
+const LANES = { supports: -6, contradicts: 6 };
 const MOST_NODES = 400;
 
 async function wholeTree(nodeId, first, signal) {
@@ -22,38 +23,38 @@ async function wholeTree(nodeId, first, signal) {
   return { ...tree, nodes };
 }
 
-/** Each leaf gets a column, and a parent stands over the middle of its children. */
+/** A first child stands under its parent and each other child starts a column, so all gaps run clear through. */
 function layOut(outline) {
-  const lineage = [];
-  const nodes = outline.map((each) => {
-    const node = { ...each, y: each.depth * (HEIGHT + GAP_Y), children: [] };
-    lineage[node.depth] = node;
-    lineage[node.depth - 1]?.children.push(node);
-    return node;
-  });
-  let columns = 0;
-  for (const node of nodes) if (!node.children.length) node.x = columns++ * (WIDTH + GAP_X);
-  for (const node of nodes.toReversed()) node.x ??= (node.children[0].x + node.children.at(-1).x) / 2;
+  const [nodes, edges, lineage] = [[], [], []];
+  let column = -1;
+  for (const each of outline) {
+    if (!(each.depth > nodes.at(-1)?.depth)) column += 1;
+    const node = { ...each, x: column * (WIDTH + GAP_X), y: each.depth * (HEIGHT + GAP_Y) };
+    nodes.push((lineage[node.depth] = node));
+    if (node.depth) edges.push({ type: "branch", path: down(lineage[node.depth - 1], node) });
+  }
   const byId = new Map(nodes.map((node) => [node.nodeId, node]));
-  const evidence = (node, type) => (node[type] ?? []).filter((id) => byId.has(id)).map((id) => ({ type, path: across(node, byId.get(id)) }));
-  const edges = nodes.flatMap((node) => [
-    ...node.children.map((child) => ({ type: "branch", path: down(node, child) })),
-    ...evidence(node, "supports"),
-    ...evidence(node, "contradicts"),
-  ]);
-  return { nodes, edges, width: columns * (WIDTH + GAP_X), height: Math.max(...nodes.map((node) => node.y)) + HEIGHT + 4 };
+  for (const [type, lane] of Object.entries(LANES)) {
+    for (const node of nodes) {
+      const targets = (node[type] ?? []).map((id) => byId.get(id)).filter(Boolean);
+      edges.push(...targets.map((target) => ({ type, path: across(node, target, lane) })));
+    }
+  }
+  const height = Math.max(...nodes.map((node) => node.y)) + HEIGHT + GAP_Y;
+  return { nodes, edges, width: (column + 1) * (WIDTH + GAP_X), height };
 }
 
 function down(from, to) {
   return `M${from.x + WIDTH / 2},${from.y + HEIGHT} V${to.y - GAP_Y / 2} H${to.x + WIDTH / 2} V${to.y}`;
 }
 
-/** From side to side, bowing into the gap between columns. */
-function across(from, to) {
-  const side = (node, other) => (other.x + WIDTH <= node.x ? [node.x, -1] : [node.x + WIDTH, 1]);
-  const [[x1, out], [x2, back]] = [side(from, to), side(to, from)];
-  const [y1, y2, bow] = [from.y + HEIGHT / 2, to.y + HEIGHT / 2, GAP_X - 4];
-  return `M${x1},${y1} C${x1 + out * bow},${y1} ${x2 + back * bow},${y2} ${x2 + back * 2},${y2}`;
+/** From side to side, along the gaps between the nodes. */
+function across(from, to, lane) {
+  const facing = (node, other) =>
+    other.x < node.x ? [node.x, node.x - GAP_X / 2] : [node.x + WIDTH, node.x + WIDTH + GAP_X / 2];
+  const [[start, startGap], [end, endGap]] = [facing(from, to), facing(to, from)];
+  const crossing = startGap === endGap ? "" : `V${to.y + HEIGHT + GAP_Y / 2 + lane} H${endGap + lane}`;
+  return `M${start},${from.y + HEIGHT / 2 + lane} H${startGap + lane} ${crossing} V${to.y + HEIGHT / 2 + lane} H${end}`;
 }
 
 export const GraphPicture = {

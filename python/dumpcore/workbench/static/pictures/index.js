@@ -1,10 +1,26 @@
 // Which of dumpcore's answers have a picture.
 
+import { own } from "../core/json.js";
 import { isDumpcore } from "../core/session.js";
+import { Source } from "./frame.js";
 import { GraphPicture } from "./graph.js";
+import { StackPicture } from "./stack.js";
+import { ThreadsPicture } from "./threads.js";
+import { VerdictPicture } from "./verdict.js";
 
+const SourcePicture = { components: { Source }, props: ["body"], template: `<Source :source="body" />` };
+
+// For each tool: its picture, and the part of an answer without which there is nothing to draw.
 const PICTURES = {
-  debug_thinking: (body) => (body.nodeId ?? body.results?.problemId ?? body.results?.problems?.[0]) && GraphPicture,
+  analyze_dump: [VerdictPicture, (body) => body.verdict],
+  get_stack_trace: [StackPicture, (body) => body.stack_frames],
+  get_thread_stack_trace: [StackPicture, (body) => body.stack_frames],
+  get_thread_list: [ThreadsPicture, (body) => body.threads],
+  get_source_context: [SourcePicture, (body) => body.lines],
+  debug_thinking: [GraphPicture, (body) => body.nodeId ?? body.results?.problemId ?? body.results?.problems?.[0]],
 };
 
-export const pictureFor = (tool, body) => isDumpcore() && Object.hasOwn(PICTURES, tool) && PICTURES[tool](body);
+export function pictureFor(tool, body) {
+  const [picture, subject] = own(PICTURES, tool) ?? [];
+  return isDumpcore() && subject?.(body) ? picture : undefined;
+}

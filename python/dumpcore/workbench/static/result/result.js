@@ -3,6 +3,7 @@
 import { bodyOf, failed } from "../core/calls.js";
 import { count, duration, size } from "../core/format.js";
 import { pretty } from "../core/json.js";
+import { session } from "../core/session.js";
 import { pictureFor } from "../pictures/index.js";
 import { compare, Comparison } from "./compare.js";
 import { Content } from "./content.js";
@@ -12,6 +13,7 @@ export const Result = {
   components: { Comparison, Content, CopyButton, LongText },
   props: { response: null, tool: String, stats: Object, messages: Array, recorded: null },
   data: () => ({ chosen: null, edition: 0, broken: false }),
+  setup: () => ({ session }),
   computed: {
     failed: (self) => failed(self.response),
     body: (self) => bodyOf(self.response),
@@ -47,7 +49,7 @@ export const Result = {
       </header>
       <div class="result-body" :key="edition">
         <Comparison v-if="view === 'Compare'" :differences />
-        <component v-else-if="view === 'Picture'" :is="picture" :body />
+        <component v-else-if="view === 'Picture'" :is="picture" :key="session.epoch" :body />
         <template v-else-if="view === 'Result'">
           <p v-if="failed && body?.error?.message" class="notice bad">{{ body.error.message }}</p>
           <Content :response />
@@ -72,8 +74,7 @@ export const Progress = {
   template: `
     <div class="running" role="status">
       <progress v-if="state.progress?.total" :value="state.progress.progress" :max="state.progress.total"></progress>
-      <progress v-else></progress>
-      <span class="clip">{{ state.progress?.message ?? "Running" }}</span>
+      <span class="clip">{{ state.confirming ? "Waiting for you" : state.progress?.message ?? "Running…" }}</span>
       <span class="spacer"></span>
       <span class="stats">{{ (Math.max(0, now - state.started) / 1000).toFixed(1) }} s</span>
       <button @click="state.running.abort()">Cancel</button>

@@ -5,6 +5,8 @@ import { typeOf } from "../core/json.js";
 const CHARACTERS = 100_000;
 const CHILDREN = 100;
 const OPEN_DEPTH = 2;
+// A branch of up to this many characters opens whole.
+const SMALL = 2500;
 
 export const LongText = {
   props: ["text"],
@@ -17,12 +19,13 @@ export const LongText = {
 export const JsonTree = {
   name: "JsonTree",
   components: { LongText },
-  props: { value: null, name: null, depth: { default: 0 } },
-  data: (self) => ({ open: self.depth < OPEN_DEPTH, limit: CHILDREN }),
+  props: { value: null, name: null, depth: { default: 0 }, small: Boolean },
+  data: (self) => ({ open: self.depth < OPEN_DEPTH || self.small, limit: CHILDREN }),
   computed: {
     type: (self) => typeOf(self.value),
     entries: (self) => (self.type === "object" || self.type === "array" ? Object.entries(self.value) : []),
     isBlock: (self) => self.type === "string" && (self.value.includes("\n") || self.value.length > 2000),
+    isSmall: (self) => JSON.stringify(self.value).length <= SMALL,
     preview: (self) => JSON.stringify(self.value).slice(0, 300),
   },
   template: `
@@ -37,7 +40,8 @@ export const JsonTree = {
         <span class="muted">{{ " " }}{{ open ? (type === "array" ? "[" + entries.length + "]" : "") : preview }}</span>
       </button>
       <div v-if="open" class="tree-children">
-        <JsonTree v-for="[key, inner] in entries.slice(0, limit)" :key :name="key" :value="inner" :depth="depth + 1" />
+        <JsonTree v-for="[key, inner] in entries.slice(0, limit)" :key :name="key" :value="inner" :depth="depth + 1"
+                  :small="small || isSmall" />
         <button v-if="entries.length > limit" @click="limit *= 4">Show more of {{ entries.length }}</button>
       </div>
     </div>`,

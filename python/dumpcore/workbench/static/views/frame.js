@@ -36,7 +36,7 @@ export const Banners = {
 };
 
 export const LogPanel = {
-  data: () => ({ filter: "" }),
+  data: () => ({ filter: "", opened: null }),
   setup: () => ({ session, moment }),
   computed: {
     lines: ({ filter }) => session.log.filter((line) => `${line.source} ${line.text}`.includes(filter)).reverse(),
@@ -48,8 +48,9 @@ export const LogPanel = {
         <button class="quiet" @click="session.log = []">Clear</button>
       </div>
       <div class="log-lines">
-        <div v-for="line in lines" :key="line.id" class="log-line" :class="line.source">
-          <span class="muted">{{ moment(line.time) }}</span><span class="source">{{ line.source }}</span><span>{{ line.text }}</span>
+        <div v-for="line in lines" :key="line.id" class="log-line" :class="line.source" @click="opened = line.id">
+          <span class="muted">{{ moment(line.time) }}</span><span class="source">{{ line.source }}</span>
+          <span :class="{ clip: line.id !== opened }">{{ line.text }}</span>
         </div>
       </div>
     </section>`,

@@ -1,13 +1,13 @@
 // The calls that agents made to `dumpcore serve --journal` in this workspace.
 
 import { post } from "../core/api.js";
+import { runTool } from "../core/calls.js";
 import { duration, moment } from "../core/format.js";
 import { pretty, same } from "../core/json.js";
 import { isReadOnly } from "../core/session.js";
 import { frozen, openTool } from "../core/tabs.js";
 import { Result } from "../result/result.js";
 import { LongText } from "../result/text.js";
-import { runTool } from "./tool.js";
 
 const POLL_MILLISECONDS = 1500;
 

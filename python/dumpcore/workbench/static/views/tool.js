@@ -1,4 +1,4 @@
-import { recent, run } from "../core/calls.js";
+import { bodyOf, recent, runTool } from "../core/calls.js";
 import { asList, asObject } from "../core/json.js";
 import { findTool, isDumpcore, session } from "../core/session.js";
 import { live } from "../core/tabs.js";
@@ -6,9 +6,6 @@ import { SchemaForm } from "../form/form.js";
 import { ItemList, Outcome, switchItem } from "./parts.js";
 
 const ANY_ARGUMENTS = { type: "object" };
-
-export const runTool = (tab) =>
-  run(tab, { kind: "tool", name: tab.storage.currentToolName, arguments: asObject(tab.storage.formData) });
 
 export const ToolView = {
   components: { ItemList, Outcome, SchemaForm },
@@ -20,6 +17,7 @@ export const ToolView = {
     name: (self) => self.tab.storage.currentToolName,
     tool: (self) => findTool(self.name),
     schema: ({ tool }) => (tool ? { properties: {}, ...tool.inputSchema } : ANY_ARGUMENTS),
+    harmless: ({ tool }) => tool?.annotations?.readOnlyHint || tool?.annotations?.destructiveHint === false,
     values: (self) => asObject(self.tab.storage.formData),
   },
   watch: {
@@ -32,10 +30,11 @@ export const ToolView = {
     runTool,
     select(tool) {
       const { storage } = this.tab;
+      const dumpId = bodyOf(storage.lastToolCallResponse)?.dump_id ?? recent.dumpId;
       switchItem(this.tab, "tool", this.name, tool.name);
       storage.currentToolName = tool.name;
-      if (isDumpcore() && recent.dumpId && asList(tool.inputSchema.required).includes("dump_id")) {
-        storage.formData = { ...storage.formData, dump_id: recent.dumpId };
+      if (isDumpcore() && dumpId && asList(tool.inputSchema.required).includes("dump_id")) {
+        storage.formData = { ...storage.formData, dump_id: dumpId };
       }
     },
     reset() {
@@ -46,7 +45,7 @@ export const ToolView = {
   template: `
     <div class="panes">
       <ItemList noun="tools" :items="session.catalog.tools" :current="tool" @select="select" />
-      <SchemaForm v-if="name && session.listed" :key="name + edition" :schema :model-value="values"
+      <SchemaForm v-if="name && session.listed" :key="name + edition" :schema :model-value="values" :enter-submits="harmless"
                   @update:model-value="tab.storage.formData = $event" @submit="state.running || runTool(tab)">
         <template #before>
           <h2>
@@ -59,9 +58,9 @@ export const ToolView = {
           <p v-if="tool?.description" class="about">{{ tool.description }}</p>
         </template>
         <template #default="{ blocked, doubtful }">
-          <button class="primary" title="Enter" :disabled="blocked || !!state.running">Run</button>
+          <button class="primary" title="Ctrl+Enter" :disabled="blocked || !!state.running">Run</button>
           <button type="button" @click="reset">Reset</button>
-          <span v-if="doubtful" class="problem">Does not fit the schema</span>
+          <span v-if="doubtful" class="problem">Breaks the schema</span>
         </template>
       </SchemaForm>
       <div v-else class="form"></div>

@@ -1,0 +1,51 @@
+// Why a dump was written, above the stack that shows it.
+
+import { runTool } from "../core/calls.js";
+import { count } from "../core/format.js";
+import { openTool } from "../core/tabs.js";
+import { Stack } from "./stack.js";
+
+const TONES = { proven: "good", likely: "", possible: "warn" };
+
+export const VerdictPicture = {
+  components: { Stack },
+  props: ["body"],
+  data: () => ({ TONES }),
+  computed: {
+    stack: ({ body: { stack_frames, omitted } }) => ({
+      stack_frames,
+      next_offset: omitted?.stack_frames ? stack_frames.length : null,
+    }),
+    // Warnings of one word are codes for programs, and repeat what the picture shows.
+    warnings: ({ body }) => body.warnings.filter((warning) => warning.includes(" ")),
+  },
+  methods: {
+    count,
+    follow(tool) { runTool(openTool(tool, { dump_id: this.body.dump_id })); },
+  },
+  template: `
+    <div class="verdict">
+      <h2>{{ body.verdict }}</h2>
+      <p class="facts">
+        <span class="badge bad">{{ body.kind.replaceAll("_", " ") }}</span>
+        <span v-if="body.findings[0]" class="badge" :class="TONES[body.findings[0].confidence]">{{ body.findings[0].confidence }}</span>
+        <span v-if="body.symbol_quality !== 'good'" class="badge warn">symbols: {{ body.symbol_quality }}</span>
+        <span class="code muted clip">{{ body.signature }}</span>
+        <span class="spacer"></span>
+        <button @click="follow('get_thread_list')">{{ count(body.thread_count, "thread") }}</button>
+      </p>
+      <template v-for="(finding, index) in body.findings">
+        <p v-if="index">{{ finding.summary }} <span class="badge" :class="TONES[finding.confidence]">{{ finding.confidence }}</span></p>
+        <ul><li v-for="line in finding.evidence">{{ line }}</li></ul>
+      </template>
+    </div>
+    <p v-for="problem in body.earlier_problems" class="notice">
+      Seen before ({{ problem.status }}): {{ problem.content }} {{ problem.note }}
+    </p>
+    <Stack :dump-id="body.dump_id" :thread-id="body.crashing_thread" :given="stack" :start="body.source_location.frame_index" />
+    <p v-for="warning in warnings" class="notice warn">{{ warning }}</p>
+    <details v-if="body.wanted_files?.length" class="muted" :open="body.symbol_quality !== 'good'">
+      <summary>Files that would name more frames</summary>
+      <p v-for="file in body.wanted_files"><code>{{ file.file }}</code>: {{ file.advice }}</p>
+    </details>`,
+};
