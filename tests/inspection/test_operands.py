@@ -3,7 +3,7 @@ import pytest
 from tests.inspection.frames import index_of
 from tests.truth import cases
 
-BUILDS = "findings-x64-*"
+BUILDS = "findings-*"
 
 
 def faults(finding):

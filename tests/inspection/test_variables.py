@@ -11,7 +11,7 @@ from dumpcore.errors import RequestError, SymbolError
 from tests.inspection.frames import index_of
 from tests.truth import case, cases
 
-CASES = cases("variables-x64-*/*")
+CASES = cases("variables-*/*")
 OUTSIDE_THE_STACK = {
     *("g_frame", "s_gravity", "settings::g_window.y", "this->rival->id", "lengthy", "wide", "map"),
     *("primes[0]", "path[1].y", "scores[1]", "owned->y", "shared->x"),

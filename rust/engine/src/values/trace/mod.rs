@@ -151,6 +151,10 @@ impl<'a> Tracer<'_, 'a> {
             }
             let slot = registers.sp().wrapping_add(4 * position as u64);
             let location = Some(format!("[esp+{}]", 4 * position));
+            // Past the last argument lie the caller's own variables.
+            if self.variable_at(slot, self.listing.current).is_some() {
+                return Operand::default();
+            }
             Operand { location, ..self.in_holder(Holder::Slot(slot), program.pointer(slot).ok()) }
         };
         (0..X64_ARGUMENTS.len()).map(argument).collect()

@@ -17,6 +17,7 @@ use crate::values::frame::Frame;
 /// Instructions visited for one question, over all paths.
 const BUDGET: u32 = 2000;
 const DEEPEST: u32 = 24;
+const MOST_STORES: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Holder {
@@ -235,9 +236,18 @@ impl<'f, 'a> Tracer<'f, 'a> {
         let base = match number(instruction.memory_base())? {
             base if base == arch.sp() => self.stack_pointer(index)?,
             base if self.frame.is_frame_register(base) => self.frame.stop.registers.get(base)?,
-            _ => return None,
+            base => self.stack_pointer(self.copy_of_stack_pointer(base, index)?)?,
         };
         Some(base.wrapping_add_signed(self.signed(instruction.memory_displacement64())))
+    }
+
+    /// Unoptimised clang stores arguments through a copy of the stack pointer that it makes just before.
+    fn copy_of_stack_pointer(&self, register: usize, index: usize) -> Option<usize> {
+        let mut recent = (index.saturating_sub(MOST_STORES)..index).rev();
+        let copy = recent.find(|&it| self.changes(Holder::Register(register), it))?;
+        let instruction = self.instruction(copy);
+        let is_copy = instruction.mnemonic() == Mnemonic::Mov && instruction.op1_register() == Iced::ESP;
+        (is_copy && (copy + 1..=index).all(|it| self.listing.predecessors(it).eq([it - 1]))).then_some(copy)
     }
 
     /// On x64 it stands still between prolog and epilog. On x86 it is known back to the last call or jump.
