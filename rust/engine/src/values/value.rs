@@ -173,7 +173,9 @@ impl<'a> Value<'a> {
         let table = members.iter().find(|it| it.name == VTABLE_POINTER && it.position.offset == 0)?;
         let table = self.member(table).pointer().ok()?;
         let (module, pdb) = program.pdb_at(table)?;
-        let publics = pdb.publics(pdb.sections().ok()?.place(module.rva(table)).ok()??).ok()?;
+        let place = pdb.sections().ok()?.place(module.rva(table)).ok()??;
+        let mut publics = pdb.publics(place).ok()?;
+        publics.retain(|public| public.start == place);
         // The linker folds equal tables, and then they tell no class.
         let [public] = &publics[..] else { return None };
         Some(Type::new(program, pdb, pdb.types().ok()?.find(&vtable_class(&public.name)?).ok()??))

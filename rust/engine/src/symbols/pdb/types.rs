@@ -1,6 +1,8 @@
 //! The type and id streams. A record is reached through the hash stream's index, never by a scan.
 
 use std::borrow::Cow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::cursor::{Cursor, Record};
 use super::damaged;
@@ -8,11 +10,15 @@ use super::info::name_hash;
 use super::kinds::*;
 use super::msf::{Msf, Stream, words};
 use crate::Result;
+use crate::memo::Memo;
 use crate::symbols::lazy::Lazy;
 
 pub const TYPES_STREAM: u16 = 2;
 pub const IDS_STREAM: u16 = 4;
 const MOST_BUCKETS: u32 = 1 << 24;
+/// A verdict needs a few types, and passing over the hashes for each costs less than chaining them all.
+const MOST_SCANS: u32 = 6;
+const SCANNED_AT_ONCE: u32 = 128 << 10;
 const FORWARD_REFERENCE: u32 = 0x80;
 const SCOPED: u32 = 0x100;
 const HAS_UNIQUE_NAME: u32 = 0x200;
@@ -25,6 +31,9 @@ pub struct TypeStream {
     runs: Vec<Lazy<Box<Run>>>,
     hashes: Stream,
     bucket_count: u32,
+    /// The records in each bucket that was asked for.
+    buckets: Memo<u32, Arc<[u32]>>,
+    scans: AtomicU32,
     chains: Lazy<Chains>,
 }
 
@@ -76,6 +85,8 @@ impl TypeStream {
             starts,
             hashes: hash.part(at, hashes_len),
             bucket_count: bucket_count.clamp(1, MOST_BUCKETS),
+            buckets: Memo::default(),
+            scans: AtomicU32::new(0),
             chains: Lazy::default(),
         })
     }
@@ -122,19 +133,41 @@ impl TypeStream {
     }
 
     fn search(&self, key: &[u8], matches: impl Fn(&Tag) -> bool) -> Result<Option<u32>> {
-        let chains = self.chains.get_or_load(|| self.read_chains())?;
-        let mut number = chains.heads[(name_hash(key) % self.bucket_count) as usize];
-        while number != 0 {
+        let bucket = name_hash(key) % self.bucket_count;
+        for &number in self.buckets.get(bucket, || self.read_bucket(bucket))?.iter() {
             let index = self.first.wrapping_add(number - 1);
             if self.tag(index)?.is_some_and(|tag| !tag.is_forward() && matches(&tag)) {
                 return Ok(Some(index));
             }
-            number = chains.previous[number as usize - 1];
         }
         Ok(None)
     }
 
     /// An incremental link appends a changed type and keeps the old one, so the newest comes first.
+    fn read_bucket(&self, bucket: u32) -> Result<Arc<[u32]>> {
+        if self.scans.fetch_add(1, Ordering::Relaxed) < MOST_SCANS {
+            return self.scan(bucket);
+        }
+        let chains = self.chains.get_or_load(|| self.read_chains())?;
+        let record = |number| Some(number).filter(|&number| number != 0);
+        let previous = |&number: &u32| record(chains.previous[number as usize - 1]);
+        Ok(std::iter::successors(record(chains.heads[bucket as usize]), previous).collect())
+    }
+
+    fn scan(&self, bucket: u32) -> Result<Arc<[u32]>> {
+        let mut numbers = Vec::new();
+        for at in (0..self.hashes.len()).step_by(SCANNED_AT_ONCE as usize) {
+            let hashes = self.hashes.part(at, SCANNED_AT_ONCE).all()?;
+            for (block, first) in hashes.chunks(1024).zip((at / 4 + 1..).step_by(256)) {
+                // With no early exit, this compiles to vector instructions.
+                if words(block).fold(false, |found, hash| found | (hash == bucket)) {
+                    numbers.extend(words(block).zip(first..).filter(|it| it.0 == bucket).map(|it| it.1));
+                }
+            }
+        }
+        Ok(numbers.into_iter().rev().collect())
+    }
+
     fn read_chains(&self) -> Result<Chains> {
         let mut heads = vec![0; self.bucket_count as usize];
         let previous = words(&self.hashes.all()?)

@@ -1,7 +1,9 @@
 //! What a register holds, in the words of the source.
 
+use std::cmp::Reverse;
+
 use crate::values::containers::{Family, family};
-use crate::values::members::VTABLE_POINTER;
+use crate::values::members::{Member, VTABLE_POINTER};
 use crate::values::types::{DEEPEST, Shape, Type};
 
 const LONGEST_TEXT: usize = 512;
@@ -80,7 +82,13 @@ impl<'a> Term<'a> {
         // A smart pointer or a vector stands for the pointer inside it.
         let (mut is_hidden, mut is_smart_pointer) = (false, false);
         for _ in 0..DEEPEST {
+            // A string instruction has no size, and a vector register takes a small object whole.
+            let is_copied =
+                offset == 0 && !indexed && member.is_some() && (size == 0 || size > 8 && size == ty.size());
             let step = match ty.shape() {
+                _ if is_copied => {
+                    return Some(Field { term: Self::new(text, ty, self.scope), member, is_smart_pointer });
+                }
                 Shape::Array { element, .. } => {
                     let index = offset.checked_div(element.size())?;
                     (ty, offset) = (element, offset % element.size());
@@ -121,15 +129,17 @@ fn subscript(index: i64, indexed: bool) -> String {
     if indexed { "[...]".into() } else { format!("[{index}]") }
 }
 
-fn member_at(class: Type<'_>, offset: u64, size: u64) -> Option<crate::values::members::Member<'_>> {
+fn member_at(class: Type<'_>, offset: u64, size: u64) -> Option<Member<'_>> {
     let mut members = class.layout().members;
-    members.retain(|it| {
-        let past = offset.checked_sub(it.position.offset);
-        it.position.virtual_base.is_none() && past.is_some_and(|past| past < it.ty.size())
-    });
+    members.retain(|it| it.position.virtual_base.is_none() && it.position.offset <= offset);
+    members.sort_by_key(|it| Reverse(it.position.offset));
     // An empty base or member shares its offset with a real one, and a union's members share theirs.
     let is_empty = |ty: Type| matches!(ty.shape(), Shape::Class { .. }) && ty.layout().members.is_empty();
-    members.into_iter().min_by_key(|it| (is_empty(it.ty), it.ty.size() != size, it.name != VTABLE_POINTER))
+    // The nearest come first, because each member's size may cost a search for its type.
+    members.chunk_by(|one, other| one.position.offset == other.position.offset).find_map(|alike| {
+        let holding = alike.iter().filter(|it| offset - it.position.offset < it.ty.size());
+        holding.min_by_key(|it| (is_empty(it.ty), it.ty.size() != size, it.name != VTABLE_POINTER)).cloned()
+    })
 }
 
 fn holds_array(mut ty: Type, mut offset: u64) -> bool {
