@@ -1,2 +1,3 @@
 def index_of(dump, function):
-    return next(frame.index for frame in dump.report.stack_frames if frame.function == function)
+    frames = dump.report.stack_frames
+    return next(it.index for it in frames if f"::{it.function}".endswith(f"::{function}"))

@@ -47,3 +47,8 @@ def test_without_symbols_there_are_registers_and_no_names(opened, tmp_path):
     (each,) = cases("findings-x64-opt/null_this")
     access = opened(each.copy(tmp_path, "dump")).operands().accesses[0]
     assert (access.base.location, access.displacement, access.base.expression) == ("rcx", 32, None)
+
+
+@pytest.mark.parametrize("each", cases(f"{BUILDS}/null_in_strlen"), ids=str)
+def test_the_first_argument_is_named_however_it_is_stored(opened, each):
+    assert opened(each).operands(frame=1).arguments[0].expression == "label"

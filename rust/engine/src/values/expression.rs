@@ -110,7 +110,8 @@ impl<'f, 'a> Parser<'f, 'a> {
         let mut value = self.primary()?;
         loop {
             value = if self.accept("->") || self.accept(".") {
-                operators::member(value, self.word().ok_or_else(|| self.expected("a member's name"))?)?
+                let name = self.word().ok_or_else(|| self.expected("a member's name"))?;
+ operators::member(value.clone(), name).or_else(|error| self.frame.static_member(&value, name).ok_or(error))?
             } else if self.accept("[") {
                 operators::index(value, self.close("]")?)?
             } else if self.accept("(") {

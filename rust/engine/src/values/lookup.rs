@@ -10,6 +10,11 @@ use crate::symbols::pdb::data::Home;
 use crate::symbols::pdb::{Pdb, unless_damaged};
 use crate::{Error, Result};
 
+/// Compilers write `A<B<int,char> >`.
+fn as_compiled(name: &str) -> String {
+    name.replace(", ", ",").replace(">>", "> >").replace(">>", "> >")
+}
+
 impl Program {
     /// A type as C++ spells it, such as `const Pawn*`. `near` is searched first.
     pub fn type_named<'a>(&'a self, name: &str, near: Option<&'a Pdb>) -> Option<Type<'a>> {
@@ -29,8 +34,7 @@ impl Program {
             "long long int" => Some(INT64),
             _ => primitives::named(name),
         };
-        // Compilers write `A<B<int,char> >`.
-        let compiled = name.replace(", ", ",").replace(">>", "> >").replace(">>", "> >");
+        let compiled = as_compiled(name);
         let in_pdb = |pdb: &'a Pdb| {
             let index = [name, &compiled].into_iter().find_map(|name| {
                 let typedef =
@@ -90,7 +94,7 @@ impl<'a> Frame<'a> {
             return Ok(Some(value));
         }
         let own = self.code.as_ref().map(|code| (code.module, code.pdb));
-        let names = self.qualified(name);
+        let names = self.qualified(&as_compiled(name));
         for (module, pdb) in own.into_iter().chain(self.program.pdbs()) {
             for name in &names {
                 if let Some(value) = self.global(module, pdb, name)? {
@@ -103,6 +107,14 @@ impl<'a> Frame<'a> {
             let (_, value) = ty.enumerators().into_iter().find(|(known, _)| known == name)?;
             Some(Value::computed(ty, value))
         }))
+    }
+
+    /// A static member of an object's class, or of one of its bases.
+    pub fn static_member(&self, object: &Value<'a>, name: &str) -> Option<Value<'a>> {
+        let object = object.target().unwrap_or(object.clone());
+        let class = object.dynamic_class().unwrap_or(object.ty);
+        let mut classes = [class].into_iter().chain(class.layout().bases.into_iter().map(|(base, _)| base));
+        classes.find_map(|class| self.lookup(&format!("::{}::{name}", class.tag_name()?)).ok()?)
     }
 
     fn global(&self, module: &Module, pdb: &'a Pdb, name: &str) -> Result<Option<Value<'a>>> {

@@ -186,8 +186,17 @@ impl<'a> Value<'a> {
         let (address, class, name) = (self.address().ok()?, self.dynamic_class()?, self.ty.tag_name()?);
         let mut bases = class.layout().bases;
         bases.retain(|(base, _)| base.tag_name().as_ref() == Some(&name));
-        let [(_, Position { offset, virtual_base: None })] = bases[..] else { return None };
-        Some(Self::at(class, Ok(address.wrapping_sub(offset))))
+        let [(_, position)] = bases[..] else { return None };
+        let offset = if position.virtual_base.is_some() { self.offset_in_whole()? } else { position.offset };
+        Some(Self::at(class, Ok(address.wrapping_sub(offset)))).filter(|it| it.offset_of(position) == Ok(offset))
+    }
+
+    /// The record of run-time type information, which a table of virtual functions follows, has this.
+    fn offset_in_whole(&self) -> Option<u64> {
+        let program = self.ty.program;
+        let table = program.pointer(self.address().ok()?).ok()?;
+        let locator = program.pointer(table.wrapping_sub(program.word())).ok()?;
+        Some(program.scalar(locator.wrapping_add(4), 4, false).ok()? as u64)
     }
 }
 
