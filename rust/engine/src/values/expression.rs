@@ -111,7 +111,8 @@ impl<'f, 'a> Parser<'f, 'a> {
         loop {
             value = if self.accept("->") || self.accept(".") {
                 let name = self.word().ok_or_else(|| self.expected("a member's name"))?;
- operators::member(value.clone(), name).or_else(|error| self.frame.static_member(&value, name).ok_or(error))?
+                operators::member(value.clone(), name)
+                    .or_else(|error| self.frame.static_member(&value, name).ok_or(error))?
             } else if self.accept("[") {
                 operators::index(value, self.close("]")?)?
             } else if self.accept("(") {

@@ -188,7 +188,8 @@ impl<'a> Value<'a> {
         bases.retain(|(base, _)| base.tag_name().as_ref() == Some(&name));
         let [(_, position)] = bases[..] else { return None };
         let offset = if position.virtual_base.is_some() { self.offset_in_whole()? } else { position.offset };
-        Some(Self::at(class, Ok(address.wrapping_sub(offset)))).filter(|it| it.offset_of(position) == Ok(offset))
+        Some(Self::at(class, Ok(address.wrapping_sub(offset))))
+            .filter(|it| it.offset_of(position) == Ok(offset))
     }
 
     /// The record of run-time type information, which a table of virtual functions follows, has this.
