@@ -40,6 +40,15 @@ def test_cdbs_frames_are_merged_and_marked(cdb):
     assert len(cdb.calls) == 1
 
 
+@pytest.mark.parametrize("files", ["dump", "binaries"])
+def test_a_frame_that_only_cdb_knows_has_no_variables(cdb, tmp_path, files):
+    # The unknown address stands for a frame that dumpcore's own walk does not have.
+    cdb.play(transcript().replace(f"`{int(TRUE[-2].address, 16) & 0xFFFFFFFF:08x}", "`00000010"))
+    report = analyze(CRASH.copy(tmp_path, files).dump, variables=True)
+    assert report.stack_frames[0].function == TRUE[0].function
+    assert not any(frame.variables for frame in report.stack_frames)
+
+
 @pytest.mark.parametrize(
     ("source", "mode", "runs"),
     [(DUMP, "auto", 1), (DUMP, "never", 0), (CRASH.dump, "auto", 0), (CRASH.dump, "always", 1)],

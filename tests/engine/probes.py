@@ -1,0 +1,76 @@
+"""Asks dumpcore what is at given offsets of a module, through a dump with one thread stopped at each."""
+
+import struct
+from uuid import UUID
+
+import pefile
+
+from dumpcore import analyze
+from dumpcore._native import Symbols
+
+BASE = 0x1000_0000
+THREADS, MODULES, SYSTEM = 3, 4, 7
+CODEVIEW = 2
+
+
+def probe_dump(name, debug_id, offsets, timestamp=0, size=0x1000_0000):
+    """An x64 dump whose threads have no stacks. The module's PDB has the stem of `name`."""
+    file = bytearray(32 + 3 * 12)
+
+    def add(blob):
+        file.extend(blob)
+        return len(blob), len(file) - len(blob)
+
+    threads = bytearray(struct.pack("<I", len(offsets)))
+    for number, offset in enumerate(offsets, 1):
+        context = struct.pack("<48xI100xQ88xQ976x", 0x100001, 0x10000, BASE + offset)
+        threads += struct.pack("<I36xII", number, *add(context))
+    path = name.encode("utf-16-le")
+    _, path_at = add(struct.pack("<I", len(path)) + path)
+    identity = UUID(debug_id[:32]).bytes_le + struct.pack("<I", int(debug_id[32:], 16))
+    codeview = add(b"RSDS" + identity + f"{name.rpartition('.')[0]}.pdb\0".encode())
+    modules = struct.pack("<IQI4xII52xII24x", 1, BASE, size, timestamp, path_at, *codeview)
+    system = struct.pack("<H6x4I32x", 9, 10, 0, 19045, 2)
+    for slot, (kind, stream) in enumerate([(THREADS, threads), (MODULES, modules), (SYSTEM, system)]):
+        struct.pack_into("<III", file, 32 + 12 * slot, kind, *add(stream))
+    struct.pack_into("<4sIII", file, 0, b"MDMP", 0xA793, 3, 32)
+    return bytes(file)
+
+
+def _dump_of_binary(path, offsets):
+    image = pefile.PE(data=path.read_bytes(), fast_load=True)
+    image.parse_data_directories([pefile.DIRECTORY_ENTRY["IMAGE_DIRECTORY_ENTRY_DEBUG"]])
+    debug_id = next(
+        it.entry.Signature_String for it in image.DIRECTORY_ENTRY_DEBUG if it.struct.Type == CODEVIEW
+    )
+    timestamp, size = image.FILE_HEADER.TimeDateStamp, image.OPTIONAL_HEADER.SizeOfImage
+    return probe_dump(path.name, debug_id, offsets, timestamp, size)
+
+
+def frames_at(path, offsets):
+    """The frames at each offset, innermost first.
+
+    A symbol file is used alone. A binary is used with the symbol file beside it, if there is one.
+    """
+    if path.suffix in (".pdb", ".sym"):
+        dump = probe_dump(f"{path.stem}.exe", Symbols(path).debug_id, offsets)
+    else:
+        dump = _dump_of_binary(path, offsets)
+    return [thread.stack_frames for thread in analyze(dump, [path], cdb="never").threads]
+
+
+def calls_at(path, offsets):
+    """The function, file and line of each frame at each offset. An offset with no name has none."""
+    stacks = frames_at(path, offsets)
+    return [[(it.function, it.file, it.line) for it in frames if it.function] for frames in stacks]
+
+
+def functions_at(path, offsets):
+    """The physical function at each offset, or None."""
+    return [frames[-1].function for frames in frames_at(path, offsets)]
+
+
+def code_of(binary):
+    """The offsets of a binary's first section, as pefile reads it."""
+    text = pefile.PE(data=binary.read_bytes(), fast_load=True).sections[0]
+    return range(text.VirtualAddress, text.VirtualAddress + text.Misc_VirtualSize)
