@@ -104,6 +104,32 @@ def test_rearranged_code_is_found_through_omap(pdb, tmp_path):
     assert calls_at(pdb.save(tmp_path / "a.pdb"), [moved + 1, moved + 8]) == [CALLS, []]
 
 
+def test_code_that_omap_moves_past_the_linkers_sections_keeps_its_public_name(pdb, tmp_path):
+    moved = 0x10_0000
+    pdb.strip()
+    pdb.add_extra(3, packed([moved + 0x1000, 0x1000]))
+    pdb.add_extra(4, packed([0x1000, moved + 0x1000]))
+    assert functions_at(pdb.save(tmp_path / "a.pdb"), [moved + FAULT, FAULT]) == [HOLDER.function, None]
+
+
+def test_cold_code_is_named_from_a_stripped_pdb_by_the_binarys_table(pdb, tmp_path):
+    image = pefile.PE(data=GAME.with_suffix(".exe").read_bytes())
+    rows = [row.struct for row in image.DIRECTORY_ENTRY_EXCEPTION]
+    names = functions_at(GAME, [row.BeginAddress for row in rows])
+    main, cold = (
+        rows[names.index("main")],
+        rows[next(n for n, name in enumerate(names) if name.startswith("Combat::"))],
+    )
+    # An odd address in place of unwind data points at the row of the function that the code belongs to.
+    image.set_dword_at_offset(
+        cold.get_file_offset() + 8, image.get_rva_from_offset(main.get_file_offset()) + 1
+    )
+    (tmp_path / "game.exe").write_bytes(image.__data__)
+    pdb.strip()
+    pdb.save(tmp_path / "game.pdb")
+    assert functions_at(tmp_path / "game.exe", [cold.BeginAddress + 1]) == ["main"]
+
+
 def test_separated_code_belongs_to_its_function(pdb, tmp_path):
     # With no public symbols, only the block's record can lead to the name.
     pdb.streams[DBI][16:18] = b"\xff\xff"

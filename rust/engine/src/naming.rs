@@ -7,7 +7,7 @@ use crate::address::Rva;
 use crate::image::Image;
 use crate::process::Module;
 use crate::symbols::names::undecorate;
-use crate::symbols::{Call, Location};
+use crate::symbols::{Call, Location, Symbols};
 use crate::unwind::{reaches, table_function};
 
 impl Module {
@@ -21,16 +21,31 @@ impl Module {
 
     fn locate_anew(&self, rva: Rva) -> Result<Option<Location>> {
         if let Some(symbols) = self.symbols()
-            && let Some(location) = symbols.try_locate(rva)?
+            && let Some(location) = self.locate_in(symbols, rva)?
         {
-            // A public symbol has no length, so it may be the function before a nameless one.
-            let is_stretched = symbols.try_function(rva)?.is_none()
-                && self.image().and_then(|image| table_function(image, rva)) > Some(location.entry);
-            if !is_stretched {
-                return Ok(Some(location));
-            }
+            return Ok(Some(location));
         }
         Ok(self.image().and_then(|image| export(image, rva)))
+    }
+
+    /// A public symbol has no length, so the binary's table says which function holds `rva`: perhaps a
+    /// nameless one after the symbol, or one far away whose cold code the optimiser moved here.
+    fn locate_in(&self, symbols: &Symbols, rva: Rva) -> Result<Option<Location>> {
+        let nearest = symbols.try_locate(rva)?;
+        if symbols.try_function(rva)?.is_some() {
+            return Ok(nearest);
+        }
+        let function_at = |rva| table_function(self.image()?, rva);
+        let Some(entry) = function_at(rva) else { return Ok(nearest) };
+        if nearest.as_ref().is_some_and(|nearest| nearest.entry == entry) {
+            return Ok(nearest);
+        }
+        let Some(mut owner) = symbols.try_locate(entry)?.filter(|owner| owner.entry == entry) else {
+            // Assembly code has public labels inside its functions.
+            return Ok(nearest.filter(|label| function_at(label.entry) == Some(entry)));
+        };
+        owner.calls = Vec::from_iter(owner.calls.pop().map(|call| Call { file: None, line: None, ..call }));
+        Ok(Some(owner))
     }
 }
 

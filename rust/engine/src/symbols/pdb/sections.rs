@@ -60,8 +60,10 @@ impl Sections {
     }
 
     pub fn is_code(&self, rva: Rva) -> Option<bool> {
+        // Syzygy rearranges code and leaves the linker's headers as the only ones.
+        let rva = if self.original.is_empty() { self.original_rva(rva).ok()?? } else { rva.0 };
         let mut sections = self.image.iter();
-        (!self.image.is_empty()).then(|| sections.any(|it| it.executable && it.range.contains(&rva.0)))
+        (!self.image.is_empty()).then(|| sections.any(|it| it.executable && it.range.contains(&rva)))
     }
 
     /// The RVA that the linker gave to what now lies at `rva`.
