@@ -13,6 +13,7 @@ TARGET = TARGETS["x64"]
 MINGW = Path("/usr/x86_64-w64-mingw32/lib")
 LIBRARIES = {
     "msvcrt": MINGW / "libucrt.a",
+    "legacy_stdio_definitions": MINGW / "libucrt.a",
     "gcc": Path("/usr/lib/gcc/x86_64-w64-mingw32/12-win32/libgcc.a"),
     **{
         name: MINGW / f"lib{name}.a"

@@ -23,6 +23,8 @@ const struct {
 } _tls_used = {&tls_start, &tls_end, &_tls_index, &first_callback + 1, 0, 0};
 
 __asm__(".text\n.globl __chkstk\n__chkstk: jmp ___chkstk_ms");
+// MinGW's import library has only the pointers to these.
+__asm__(".text\n.globl pow\npow: jmp *__imp_pow(%rip)\n.globl powf\npowf: jmp *__imp_powf(%rip)");
 
 int _DllMainCRTStartup(void *module, unsigned long reason, void *reserved) {
     if (reason == PROCESS_ATTACH)
