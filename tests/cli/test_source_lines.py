@@ -1,6 +1,10 @@
 import json
 
-from tests.cli.test_triage import dumpcore
+from tests.triage.fleet import run
+
+
+def dumpcore(*words):
+    return run(*words).stdout.decode()
 
 
 def test_the_page_marks_the_line_to_blame(fixtures):
