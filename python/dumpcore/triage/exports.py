@@ -18,6 +18,8 @@ _COLUMNS = "path ok error dump_id kind signature build captured_at exception_cod
 # A spreadsheet runs a cell that starts with one of these as a formula.
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 _SPOOLED_IN_MEMORY = 32 << 20
+# Larger blocks come fresh from the system each time, and their page faults cost more than the rows.
+_ROWS_A_WRITE = 12
 
 
 class JsonLines:
@@ -64,7 +66,8 @@ class RowWriter:
     def write(self, batch: Sequence[Outcome]) -> None:
         self._out.write(self._header.encode())
         self._header = ""
-        (self._held or self._out).write(self._form.lines(batch).encode())
+        for start in range(0, len(batch), _ROWS_A_WRITE):
+            (self._held or self._out).write(self._form.lines(batch[start : start + _ROWS_A_WRITE]).encode())
         if self._held:
             self._signatures += [each.stack.signature.text if type(each) is Entry else None for each in batch]
 

@@ -54,5 +54,5 @@ impl CodeView {
 
 /// The last part of a path written on any system.
 pub fn file_name(path: &str) -> &str {
-    path.rsplit(['\\', '/']).next().unwrap_or(path)
+    &path[memchr::memrchr2(b'\\', b'/', path.as_bytes()).map_or(0, |at| at + 1)..]
 }

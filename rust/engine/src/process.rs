@@ -52,7 +52,8 @@ fn starts_with_ignoring_case(text: &str, start: &str) -> bool {
 }
 
 fn role(info: &ModuleInfo) -> Role {
-    let named = ROLES.iter().find(|(start, _)| starts_with_ignoring_case(info.name(), start));
+    let name = info.name();
+    let named = ROLES.iter().find(|(start, _)| starts_with_ignoring_case(name, start));
     let on_drive = info.path.split_once(':').map_or("", |(_, path)| path);
     let is_under = |folder| starts_with_ignoring_case(on_drive, folder);
     let is_system = (is_under(r"\windows\") || is_under(r"\winnt\")) && !is_under(r"\windows\temp\");

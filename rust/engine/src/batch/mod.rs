@@ -4,7 +4,6 @@ mod shared;
 mod stack;
 mod traits;
 
-use std::fmt::Write;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -95,7 +94,8 @@ impl Reader {
         });
         let mut addresses = String::with_capacity(16 * stack.value.physical.len());
         for &index in &stack.value.physical {
-            let _ = write!(addresses, "{:#x} ", subject.walk.frames[index].address.value());
+            push_hex(&mut addresses, subject.walk.frames[index].address.value());
+            addresses.push(' ');
         }
         addresses.pop();
         let dump_id = dump.id();
@@ -120,6 +120,13 @@ impl Reader {
             traits: self.traits.as_ref().map(|shelf| traits::of(dump, shelf)),
         }))
     }
+}
+
+/// As `{:#x}` does, several times as fast.
+fn push_hex(text: &mut String, value: u64) {
+    text.push_str("0x");
+    let digits = (0..=value.max(1).ilog2() / 4).rev().map(|place| (value >> (4 * place)) as usize & 15);
+    text.extend(digits.map(|digit| char::from(b"0123456789abcdef"[digit])));
 }
 
 /// A dump's build. No stack is walked.

@@ -10,6 +10,8 @@ use crate::source::Source;
 
 /// The longest string that is read, in bytes: Windows' longest path.
 const MAX_STRING: u32 = 1 << 16;
+/// Most strings are shorter, so that one read brings the length and the text.
+const USUAL_STRING: usize = 512;
 
 pub struct DumpFile {
     source: Arc<Source>,
@@ -49,8 +51,16 @@ impl DumpFile {
 
     /// The bytes of a string that its length in bytes precedes.
     pub fn counted(&self, offset: u64) -> Option<Cow<'_, [u8]>> {
-        let len = u32_at(&self.read(offset, 4)?, 0).filter(|&len| offset != 0 && len <= MAX_STRING)?;
-        self.read(offset + 4, len as usize)
+        let mut start = self.read_some(offset, USUAL_STRING);
+        let len = u32_at(&start, 0).filter(|&len| offset != 0 && len <= MAX_STRING)? as usize;
+        match &mut start {
+            Cow::Owned(bytes) if 4 + len <= bytes.len() => {
+                bytes.truncate(4 + len);
+                bytes.drain(..4);
+                Some(start)
+            }
+            _ => self.read(offset + 4, len),
+        }
     }
 
     /// A `MINIDUMP_STRING`.

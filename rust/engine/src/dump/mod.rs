@@ -53,7 +53,7 @@ impl Dump {
         let system = MINIDUMP_SYSTEM_INFO::parse(&stream(Stream::SystemInfoStream)).map(System);
         let arch = system.as_ref().and_then(System::arch);
         let address_mask = if arch == Some(Arch::X86) { u32::MAX.into() } else { u64::MAX };
-        let modules = ModuleList::new(&stream(Stream::ModuleListStream), address_mask);
+        let modules = ModuleList::new(stream(Stream::ModuleListStream), address_mask);
         let (mut threads, threads_are_whole) =
             threads::parse_threads(&stream(Stream::ThreadListStream), address_mask);
         let exception = threads::parse_exception(&stream(Stream::ExceptionStream), address_mask);

@@ -1,5 +1,8 @@
 //! The loaded and unloaded modules. A name is decoded only when it is asked for.
 
+use std::borrow::Cow;
+use std::ops::Range;
+
 use minidump_common::format::{
     MINIDUMP_MODULE, MINIDUMP_STREAM_TYPE as Stream, MINIDUMP_UNLOADED_MODULE, VS_FFI_SIGNATURE,
 };
@@ -18,7 +21,8 @@ const MAX_CODEVIEW: u32 = 4096;
 const MAX_NAMES_SPAN: u64 = 8 << 20;
 
 pub struct ModuleList {
-    records: Vec<u8>,
+    stream: Vec<u8>,
+    records: Range<usize>,
     /// Base, size and index, sorted by base.
     by_address: Vec<(u64, u32, u32)>,
     address_mask: u64,
@@ -47,19 +51,21 @@ pub struct UnloadedModule {
 }
 
 impl ModuleList {
-    pub(super) fn new(stream: &[u8], address_mask: u64) -> Self {
-        let (records, is_whole) = counted_list(stream, RECORD_SIZE);
+    pub(super) fn new(stream: Cow<[u8]>, address_mask: u64) -> Self {
+        let (records, is_whole) = counted_list(&stream, RECORD_SIZE);
+        let start = records.first().map_or(0, |_| records.as_ptr().addr() - stream.as_ptr().addr());
         let count = records.len() / RECORD_SIZE;
         let records = &records[..count.min(MAX_MODULES) * RECORD_SIZE];
-        let mut by_address: Vec<_> = (records.chunks_exact(RECORD_SIZE).zip(0..))
-            .filter_map(|(record, index)| {
-                Some((u64_at(record, 0)? & address_mask, u32_at(record, 8)?, index))
-            })
-            .filter(|&(_, size, _)| size != 0)
-            .collect();
+        let mut by_address = Vec::with_capacity(records.len() / RECORD_SIZE);
+        by_address.extend((records.as_chunks::<RECORD_SIZE>().0.iter().zip(0..)).filter_map(
+            |(record, index)| {
+                Some((u64_at(record, 0)? & address_mask, u32_at(record, 8).filter(|&size| size != 0)?, index))
+            },
+        ));
         by_address.sort_unstable_by_key(|&(base, ..)| base);
         Self {
-            records: records.to_vec(),
+            records: start..start + records.len(),
+            stream: stream.into_owned(),
             by_address,
             address_mask,
             is_whole: is_whole && count <= MAX_MODULES,
@@ -88,15 +94,19 @@ impl ModuleList {
 
     /// A hash of which builds are loaded, wherever and in whatever order. No name is read for it.
     pub fn fingerprint(&self) -> u64 {
-        let builds = self.records.as_chunks::<RECORD_SIZE>().0.iter().map(|record| {
+        let builds = self.records().as_chunks::<RECORD_SIZE>().0.iter().map(|record| {
             // The size, checksum and time stamp; then the file's version.
             xxh3_64_with_seed(&record[8..20], u64_at(record, 32).unwrap_or(0))
         });
         builds.fold(0, u64::wrapping_add)
     }
 
+    fn records(&self) -> &[u8] {
+        &self.stream[self.records.clone()]
+    }
+
     fn record(&self, index: usize) -> Option<MINIDUMP_MODULE> {
-        MINIDUMP_MODULE::parse(self.records.get(index * RECORD_SIZE..)?)
+        MINIDUMP_MODULE::parse(self.records().get(index * RECORD_SIZE..)?)
     }
 
     fn info(&self, record: &MINIDUMP_MODULE, names: &DumpFile, codeviews: &DumpFile) -> ModuleInfo {

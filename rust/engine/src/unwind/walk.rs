@@ -1,6 +1,6 @@
 //! The walk loop that every CPU shares.
 
-use super::scan::{Found, Search};
+use super::scan::{Found, Search, plain_start};
 use super::site::site_of;
 use super::{Cpu, Frame, Scene, Trust, WalkEnd};
 use crate::address::CodeAddress;
@@ -30,8 +30,9 @@ pub(super) fn callers<C: Cpu>(scene: &Scene, frames: &mut Vec<Frame>) -> WalkEnd
             // A null return address anywhere else is damage, and the stack may go on above it.
             _ => {}
         }
-        let search = search.get_or_insert_with(|| Search::new(scene, &frames[0].registers, frame));
-        match search.caller(frame, callee) {
+        let found = search.is_none().then(|| plain_start::<C>(scene, frame, callee)).flatten();
+        let new_search = || Search::new(scene, &frames[0].registers, frame);
+        match found.unwrap_or_else(|| search.get_or_insert_with(new_search).caller(frame, callee)) {
             Found::Caller { slot, address, frame_register } => {
                 let Some(frame) = frames.last_mut() else { break };
                 if let Some((number, value)) = frame_register {

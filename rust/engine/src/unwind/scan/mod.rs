@@ -12,10 +12,12 @@ mod evidence;
 #[cfg(feature = "fitting")]
 pub mod lattice;
 mod place;
+mod start;
 mod survey;
 pub(super) mod weights;
 
 use place::{Place, Shape};
+pub(super) use start::plain_start;
 use survey::Survey;
 
 use super::{Cpu, Frame, Scene};

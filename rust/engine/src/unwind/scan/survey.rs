@@ -16,9 +16,9 @@ use crate::unwind::{Cpu, Frame, Scene};
 /// The first page of a module holds its headers.
 const HEADERS: u32 = 0x1000;
 /// Windows leaves less than this between a thread's first frame and the end of its stack.
-const START_SLACK: u64 = 0x2000;
+pub const START_SLACK: u64 = 0x2000;
 /// The most that `BaseThreadInitThunk` keeps on the stack beyond the least.
-const START_FRAME_EXTRA: u64 = 0x18;
+pub const START_FRAME_EXTRA: u64 = 0x18;
 /// How many of the candidates above a cookie may be its frame's return address.
 const PAST_COOKIE: usize = 3;
 
