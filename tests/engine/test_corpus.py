@@ -72,8 +72,14 @@ def test_thread_names_and_crashpad_annotations_are_read(corpus, reports):
     assert all(key.encode() + b"\0" in content for key in annotations)
 
 
-def test_tables_in_the_dumps_memory_make_the_walk_exact(reports):
-    (report,) = (report for entry, report in reports if "sample-2" in entry["file"])
-    own = [frame for frame in report.stack_frames if frame.module == "CppConsoleApplication.exe"]
-    assert len(own) > 5
-    assert {frame.trust for frame in own[1:]} == {"unwind_info"}
+def test_no_guessed_frame_lies_in_memory_that_could_not_run(corpus, reports, caplog):
+    caplog.set_level(logging.CRITICAL)
+    checked = 0
+    for entry, report in reports:
+        listed = MinidumpFile.parse_bytes((corpus / entry["file"]).read_bytes()).memory_info
+        code = [it for it in (listed.infos if listed else []) if "EXECUTE" in str(it.Protect)]
+        for frame in (frame for thread in report.threads for frame in thread.stack_frames):
+            if code and frame.trust == "scan":
+                checked += 1
+                assert any(0 <= int(frame.address, 16) - it.BaseAddress < it.RegionSize for it in code)
+    assert checked > 50

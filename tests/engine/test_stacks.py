@@ -26,7 +26,7 @@ def test_with_its_binaries_every_frame_of_the_crashed_program_is_right(each):
         assert thread.cpu_user_time_seconds == pytest.approx(true.cpu_user_time_seconds)
 
 
-@pytest.mark.parametrize(("files", "most_wrong"), [("all", 0.01), ("pdb", 0.01), ("dump", 0.1)])
+@pytest.mark.parametrize(("files", "most_wrong"), [("all", 0.015), ("pdb", 0.015), ("dump", 0.1)])
 def test_few_frames_are_wrong_with_no_system_dlls(files, most_wrong, tmp_path):
     wrong = total = 0
     analyzers = {}

@@ -1,13 +1,19 @@
 //! The process's memory, as far as the dump captured it.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::OnceLock;
 
-use minidump_common::format::{MINIDUMP_MEMORY_DESCRIPTOR, MINIDUMP_STREAM_TYPE as Stream};
+use minidump_common::format::{
+    MINIDUMP_MEMORY_DESCRIPTOR, MINIDUMP_MEMORY_INFO, MINIDUMP_STREAM_TYPE as Stream,
+};
 
 use super::DumpFile;
-use super::streams::{Record, Streams, counted_list};
+use super::streams::{Record, Streams, counted_list, sized_list};
 use crate::bytes::u64_at;
+
+/// Every `PAGE_EXECUTE*` protection.
+const EXECUTE: u32 = 0xF0;
 
 /// Captured bytes, and where in the file they lie.
 #[derive(Clone, Copy, Debug)]
@@ -40,6 +46,7 @@ pub struct Memory {
     /// Addresses of a 32-bit process are written sign-extended.
     address_mask: u64,
     index: OnceLock<Index>,
+    code: OnceLock<Vec<Range<u64>>>,
 }
 
 struct Index {
@@ -50,7 +57,7 @@ struct Index {
 
 impl Memory {
     pub(super) fn new(file: DumpFile, streams: Streams, stacks: Vec<Region>, address_mask: u64) -> Self {
-        Self { file, streams, stacks, address_mask, index: OnceLock::new() }
+        Self { file, streams, stacks, address_mask, index: OnceLock::new(), code: OnceLock::new() }
     }
 
     /// The captured bytes from `address`: fewer than `len` where the dump has no more.
@@ -94,6 +101,22 @@ impl Memory {
     pub fn next_region(&self, address: u64) -> Option<Region> {
         let regions = &self.index().regions;
         regions.get(regions.partition_point(|region| region.end() <= address)).copied()
+    }
+
+    /// Whether the page of `address` was executable, if the dump lists the process's pages.
+    pub fn can_run(&self, address: u64) -> Option<bool> {
+        let code = self.code.get_or_init(|| {
+            let listed = self.streams.get(&self.file, Stream::MemoryInfoListStream);
+            let pages = sized_list::<MINIDUMP_MEMORY_INFO>(&listed).into_iter();
+            let starts = pages
+                .filter(|it| it.protection & EXECUTE != 0)
+                .map(|it| (it.base_address & self.address_mask, it.region_size));
+            let mut code: Vec<_> = starts.map(|(start, len)| start..start.saturating_add(len)).collect();
+            code.sort_by_key(|range| range.start);
+            code
+        });
+        // A list that is cut short says nothing of the addresses past its end.
+        Some(code.get(code.partition_point(|range| range.end <= address))?.contains(&address))
     }
 
     /// Whether the file ends before some memory that it lists.

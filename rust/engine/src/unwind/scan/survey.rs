@@ -134,6 +134,7 @@ impl<'a, C: Cpu> Survey<'a, C> {
         if slot % C::SLOT_STEP != C::SLOT_PHASE {
             self.elsewhere.insert(value);
         } else if slot >= self.origin
+            && self.scene.process.dump.memory.can_run(value) != Some(false)
             && let Some(module) = self.scene.process.module(module).filter(|it| it.rva(value).0 > HEADERS)
         {
             let place = Place::new::<C>(Some(module), CodeAddress::Return(value), slot + Self::WORD);

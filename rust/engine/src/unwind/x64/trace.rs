@@ -97,7 +97,7 @@ struct Machine<'a> {
 
 impl Machine<'_> {
     fn returned(&self, trust: Trust) -> Option<Frame> {
-        let sp = self.registers.sp();
+        let sp = self.register(Register::RSP)?;
         let address = CodeAddress::Return(self.load(sp)?);
         let mut registers = self.registers.clone();
         registers.forget_volatile();
@@ -129,15 +129,15 @@ impl Machine<'_> {
         }
     }
 
-    /// Fails when the stack pointer is lost.
+    /// Fails when it needs a stack pointer that has been lost.
     fn run(&mut self, instruction: &Instruction) -> Option<()> {
-        let sp = self.registers.sp();
+        let sp = self.register(Register::RSP);
         let target = instruction.op0_register();
         let both = || self.operand(instruction, 0).zip(self.operand(instruction, 1));
         let value = match instruction.mnemonic() {
             Mnemonic::Push => {
-                self.written.push((sp.wrapping_sub(8), self.operand(instruction, 0)));
-                self.registers.set_sp(sp.wrapping_sub(8));
+                self.written.push((sp?.wrapping_sub(8), self.operand(instruction, 0)));
+                self.registers.set_sp(sp?.wrapping_sub(8));
                 return Some(());
             }
             Mnemonic::Leave => {
@@ -151,22 +151,25 @@ impl Machine<'_> {
                 self.written.extend(self.address(instruction).map(|address| (address, value)));
                 return Some(());
             }
-            _ if !target.is_gpr64() => return self.forget_results(instruction),
-            Mnemonic::Pop => {
-                self.registers.set_sp(sp.wrapping_add(8));
-                self.load(sp)
+            Mnemonic::Pop if target.is_gpr64() => {
+                self.registers.set(target.number(), self.load(sp?));
+                self.registers.set_sp(sp?.wrapping_add(8));
+                return Some(());
             }
             Mnemonic::Mov => self.operand(instruction, 1),
             Mnemonic::Lea => self.address(instruction),
             Mnemonic::Add => both().map(|(a, b)| a.wrapping_add(b)),
             Mnemonic::Sub => both().map(|(a, b)| a.wrapping_sub(b)),
-            _ => return self.forget_results(instruction),
+            _ => None,
         };
-        self.registers.set(target.number(), value);
-        self.register(Register::RSP).map(drop)
+        match value.filter(|_| target.is_gpr64()) {
+            Some(_) => self.registers.set(target.number(), value),
+            None => self.forget_results(instruction),
+        }
+        Some(())
     }
 
-    fn forget_results(&mut self, instruction: &Instruction) -> Option<()> {
+    fn forget_results(&mut self, instruction: &Instruction) {
         for used in InstructionInfoFactory::new().info(instruction).used_registers() {
             let register = used.register();
             if matches!(used.access(), OpAccess::Read | OpAccess::CondRead) {
@@ -177,6 +180,5 @@ impl Machine<'_> {
                 self.registers.set_vector(register.number(), None);
             }
         }
-        self.register(Register::RSP).map(drop)
     }
 }
