@@ -54,7 +54,8 @@ def is_url(path: str) -> bool:
 
 def absolute(path: str) -> str:
     """A path or URL that means the same from any working folder."""
-    return path if is_url(path) else os.path.abspath(path)  # noqa: PTH100 - links stay as they are
+    file, mark, member = path.partition(MEMBER_MARK)
+    return path if is_url(path) else os.path.abspath(file) + mark + member  # noqa: PTH100 - keeps links
 
 
 def is_gzip(name: str) -> bool:

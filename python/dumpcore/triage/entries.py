@@ -14,7 +14,8 @@ from dumpcore.triage.rules import Rules
 from dumpcore.triage.signature import explain, was_raised
 from dumpcore.triage.similarity import stack_names
 
-_ADDRESS = re.compile(r'(?<="address":")(0x[0-9A-Fa-f]+)')
+_BEFORE_ADDRESS = '"address":"'
+_ADDRESS = re.compile(_BEFORE_ADDRESS + "(0x[0-9a-f]+)")
 _JUDGED_FRAMES = 8
 _NO_DUMP = dict.fromkeys(["dump_id", "kind", "build", "captured_at", "exception"])
 
@@ -63,11 +64,12 @@ class Stack:
         self.location = (blamed.module, blamed.function, blamed.file, blamed.line) if blamed else (None,) * 4
         self.quoted_signature = quote(self.signature.text)
         self._pieces = _ADDRESS.split(frames)
+        self._pieces[:-1:2] = [piece + _BEFORE_ADDRESS for piece in self._pieces[:-1:2]]
 
     @functools.cached_property
     def digest(self) -> bytes:
         """Equal for equal stacks, in any process."""
-        content = json.dumps([self.signature.text, self.modules, self._pieces[::2]])
+        content = "".join([self.quoted_signature, ascii(self.modules), *self._pieces[::2]])
         return hashlib.sha256(content.encode()).digest()[:16]
 
     def frames(self, addresses: str | None = None) -> str:

@@ -2,7 +2,10 @@
 
 import functools
 import hashlib
+import itertools
 import json
+import os
+import sqlite3
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -27,6 +30,7 @@ _SECONDS_BETWEEN_COMMITS = 0.25
 # These failures lie in the file itself. Any other may be gone by the next run.
 _LASTING = {"empty_dump", "not_a_dump", "kernel_dump", "truncated_dump", "damaged_dump", "dump_too_large"}
 _LONGEST_NAME = 200
+_ROWS_A_STATEMENT = 128
 
 
 @dataclass
@@ -53,6 +57,7 @@ class Saving:
         self._restorer = Restorer(rules)
         self._has_arrived = functools.cache(self._look_for_files)
         self._is_outdated = functools.lru_cache(4096)(self._lacks_what_has_arrived)
+        self._stored_folder = functools.lru_cache(64)(lambda folder: stored_path(folder + "_")[:-1])
         self._run = 0
         self._is_resumed = False
         self._unmet: set[int] = set()
@@ -69,7 +74,7 @@ class Saving:
             for batch in work:
                 # A run with no input must leave an earlier save as it is.
                 self._run = self._run or self._begin()
-                paths = [stored_path(crash.path) for crash in batch]
+                paths = [self._stored_path(crash.path) for crash in batch]
                 stamps = [crash.current_stamp() for crash in batch]
                 known = self._recall(batch, paths, stamps)
                 plans.append((paths, stamps, known))
@@ -95,6 +100,15 @@ class Saving:
                 self._write(self._unwritten)
         if self._run:
             self._finish()
+
+    def _stored_path(self, path: str) -> str:
+        """`stored_path`, worked out once for a folder."""
+        folder, slash, name = path.rpartition(os.sep)
+        return (
+            self._stored_folder(folder + slash) + name
+            if slash and name.isascii() and "/" not in name
+            else stored_path(path)
+        )
 
     def _begin(self) -> int:
         folders = [place.label for place in self._finder.places if Path(place.label).is_dir()]
@@ -183,19 +197,23 @@ class Saving:
         if not unwritten.inputs:
             return
         with self._store.write() as db:
-            db.executemany("INSERT OR IGNORE INTO run_stacks VALUES (?, ?, ?, ?, ?, ?, ?)", unwritten.stacks)
-            db.executemany("INSERT OR IGNORE INTO run_traits VALUES (?, ?, ?)", unwritten.traits)
-            db.executemany(
-                f"INSERT OR REPLACE INTO run_inputs (run, path, stamp, {INPUT_COLUMNS})"
-                " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                unwritten.inputs,
-            )
+            _insert(db, "IGNORE INTO run_stacks", unwritten.stacks)
+            _insert(db, "IGNORE INTO run_traits", unwritten.traits)
+            _insert(db, f"REPLACE INTO run_inputs (run, path, stamp, {INPUT_COLUMNS})", unwritten.inputs)
 
     def _finish(self) -> None:
         changes = [(0, number) for number in self._unmet] + [(1, number) for number in self._returned]
         with self._store.write() as db:
             db.executemany("UPDATE run_inputs SET present = ? WHERE id = ?", changes)
             db.execute("UPDATE runs SET is_complete = 1 WHERE id = ?", [self._run])
+
+
+def _insert(db: sqlite3.Connection, target: str, rows: list[tuple[object, ...]]) -> None:
+    # `executemany` would wait for the GIL after every row, while the readers compete for it.
+    for start in range(0, len(rows), _ROWS_A_STATEMENT):
+        some = rows[start : start + _ROWS_A_STATEMENT]
+        marks = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
+        db.execute(f"INSERT OR {target} VALUES {marks}", list(itertools.chain.from_iterable(some)))
 
 
 def _now() -> str:
