@@ -177,5 +177,5 @@ impl<'a> Value<'a> {
 }
 
 fn is_pointer(ty: Type) -> bool {
-    ty.target().is_some()
+    ty.target().is_some() && !ty.is_reference()
 }

@@ -174,7 +174,10 @@ impl<'a> View<'a> {
 
     /// Something reached through a pointer or a reference, which may be of a derived class.
     fn object(value: &Value<'a>, limits: Limits) -> Self {
-        let Some(whole) = value.most_derived() else { return Self::of(value, limits) };
+        // A smart pointer is followed at once, so one that leads to itself would never end.
+        let Some(whole) = value.most_derived().filter(|it| it.container().is_none()) else {
+            return Self::of(value, limits);
+        };
         Self { text: Ok(Some(format!("({})", whole.ty.name()))), ..Self::of(&whole, limits) }
     }
 
