@@ -1,6 +1,7 @@
 import gc
 import os
 import shutil
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -80,7 +81,7 @@ def test_no_file_stays_open_after_a_report(tmp_path):
     pdb = put(tmp_path / "game.pdb", FIRST.pdb)
     analyzer = Analyzer([tmp_path])
     assert is_named(analyzer.analyze(FIRST.dump))
-    if Path("/proc/self/fd").exists():
+    if sys.platform == "linux":
         assert pdb not in [link.resolve() for link in Path("/proc/self/fd").iterdir()]
     pdb.unlink()
     assert not is_named(analyzer.analyze(FIRST.dump))
