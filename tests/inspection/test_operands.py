@@ -7,7 +7,7 @@ BUILDS = "findings-*"
 
 
 def faults(finding):
-    found = cases(f"{BUILDS}/*")
+    found = cases(f"{BUILDS}/*") + cases("game*/null_*")
     return [it for it in found if it.expected["finding"] == finding and it.expected.get("expression")]
 
 

@@ -200,6 +200,13 @@ impl<'a> Type<'a> {
         (0..list.u32()?).map(|_| Some(self.sibling(list.u32()?))).collect()
     }
 
+    /// Whether a function has parameters and is `__cdecl`. The helpers that move the stack have none.
+    pub fn leaves_arguments(self) -> bool {
+        let record = self.record().filter(|record| record.kind == LF_PROCEDURE);
+        record.and_then(|mut record| record.body.skip(4)?.u8()) == Some(0)
+            && self.parameters().is_some_and(|it| !it.is_empty())
+    }
+
     pub fn name(self) -> String {
         self.declare(String::new(), &mut 256)
     }

@@ -2,6 +2,7 @@
 
 mod listing;
 mod names;
+mod stack;
 mod term;
 mod tracer;
 

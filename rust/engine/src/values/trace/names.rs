@@ -109,8 +109,8 @@ impl<'a> Tracer<'_, 'a> {
         })
     }
 
-    /// What a direct call returns.
-    pub fn result(&self, index: usize) -> Option<Term<'a>> {
+    /// The name and the type of the function that a direct call enters.
+    pub fn callee(&self, index: usize) -> Option<(String, Type<'a>)> {
         let instruction =
             Some(self.instruction(index)).filter(|it| it.flow_control() == FlowControl::Call)?;
         let program = self.frame.program;
@@ -119,17 +119,20 @@ impl<'a> Tracer<'_, 'a> {
         let called = pdb.thunk_target(called).ok()?.unwrap_or(called);
         let procedure = pdb.procedure(called).ok()?.filter(|it| it.past == 0)?;
         let head = procedure.head()?;
-        let signature = Type::new(program, pdb, head.signature);
-        let Shape::Function { returns } = signature.shape() else { return None };
         // Folded functions share their code, so the name and the type could be another's.
-        if !pdb.locate(called).ok()??.aliases.is_empty() {
-            return None;
-        }
-        if let Some(object) = self.accessed(&head.name, index) {
+        let is_alone = pdb.locate(called).ok()??.aliases.is_empty();
+        is_alone.then(|| (head.name, Type::new(program, pdb, head.signature)))
+    }
+
+    /// What a direct call returns.
+    pub fn result(&self, index: usize) -> Option<Term<'a>> {
+        let (name, signature) = self.callee(index)?;
+        let Shape::Function { returns } = signature.shape() else { return None };
+        if let Some(object) = self.accessed(&name, index) {
             return Some(Term { ty: returns, ..object });
         }
         let arguments = if signature.parameters()?.is_empty() { "" } else { "..." };
-        let term = Term::new(format!("{}({arguments})", head.name), returns, None);
+        let term = Term::new(format!("{name}({arguments})"), returns, None);
         matches!(returns.shape(), Shape::Pointer { .. } | Shape::Number { .. } | Shape::Enum { .. })
             .then_some(term)
     }

@@ -2,7 +2,7 @@
 //!
 //! Every path to an instruction must give the same answer, or there is none.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
 use iced_x86::{
     FlowControl, Instruction, InstructionInfoFactory, Mnemonic, OpAccess, OpKind, Register as Iced,
@@ -28,6 +28,7 @@ pub enum Holder {
 pub struct Tracer<'f, 'a> {
     pub frame: &'f Frame<'a>,
     pub listing: Listing,
+    pub stack_pointers: OnceCell<Vec<Option<u64>>>,
     budget: Cell<u32>,
     depth: Cell<u32>,
 }
@@ -48,7 +49,13 @@ pub fn is_call(instruction: &Instruction) -> bool {
 impl<'f, 'a> Tracer<'f, 'a> {
     pub fn new(frame: &'f Frame<'a>) -> Option<Self> {
         let listing = Listing::read(frame).filter(|_| frame.program.arch != Arch::Arm64)?;
-        Some(Self { frame, listing, budget: Cell::new(0), depth: Cell::new(0) })
+        Some(Self {
+            frame,
+            listing,
+            stack_pointers: OnceCell::new(),
+            budget: Cell::new(0),
+            depth: Cell::new(0),
+        })
     }
 
     pub fn instruction(&self, index: usize) -> &Instruction {
@@ -248,28 +255,5 @@ impl<'f, 'a> Tracer<'f, 'a> {
         let instruction = self.instruction(copy);
         let is_copy = instruction.mnemonic() == Mnemonic::Mov && instruction.op1_register() == Iced::ESP;
         (is_copy && (copy + 1..=index).all(|it| self.listing.predecessors(it).eq([it - 1]))).then_some(copy)
-    }
-
-    /// On x64 it stands still between prolog and epilog. On x86 it is known back to the last call or jump.
-    pub fn stack_pointer(&self, index: usize) -> Option<u64> {
-        let arch = self.frame.program.arch;
-        let mut sp = self.frame.stop.registers.sp();
-        if arch == Arch::X64 {
-            return Some(sp);
-        }
-        for instruction in self.listing.instructions.get(index..self.listing.current)? {
-            let constant = instruction.try_immediate(1).ok().map(|it| self.signed(it));
-            let is_explicit = number(instruction.op0_register()) == Some(arch.sp());
-            let change = match (instruction.mnemonic(), instruction.flow_control()) {
-                (Mnemonic::Add, _) if is_explicit => constant?,
-                (Mnemonic::Sub, _) if is_explicit => -constant?,
-                (_, FlowControl::Next | FlowControl::ConditionalBranch) if !is_explicit => {
-                    instruction.stack_pointer_increment().into()
-                }
-                _ => return None,
-            };
-            sp = sp.wrapping_add_signed(-change);
-        }
-        Some(sp)
     }
 }
