@@ -46,5 +46,8 @@ def _inline(variable: Variable) -> str:
         return own or ""
     if [child.name for child in children] == ["*"]:
         return f"{own} -> {_inline(children[0])}"
-    parts = (("" if child.name.startswith(("[", "...")) else f"{child.name}=") + _inline(child) for child in children)
+    parts = (
+        ("" if child.name.startswith(("[", "...")) else f"{child.name}=") + _inline(child)
+        for child in children
+    )
     return f"{own + ' ' if own else ''}{{{', '.join(parts)}}}"
