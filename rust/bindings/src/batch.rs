@@ -7,7 +7,7 @@ use dumpcore_engine::error::guarded;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
-use crate::convert::{Input, raise};
+use crate::convert::{CrashInput, raise};
 use crate::files::{Catalog, ModuleKey, Need, coverage_name};
 
 #[pyclass(module = "dumpcore._native", frozen)]
@@ -24,9 +24,9 @@ impl Batches {
         &self,
         py: Python<'_>,
         catalog: &Catalog,
-        sources: Vec<Input>,
+        sources: Vec<CrashInput>,
     ) -> PyResult<(Vec<Py<PyAny>>, Vec<Need>)> {
-        let read = |source: Input| guarded(|| self.0.read(source.open()?, &catalog.0));
+        let read = |source: CrashInput| guarded(|| Ok(self.0.read(source.open(false)?, &catalog.0)));
         let readings: Vec<_> = py.detach(|| sources.into_iter().map(read).collect());
         let mut needs = HashSet::new();
         let rows = readings.into_iter().map(|reading| match reading {
@@ -76,7 +76,8 @@ impl Row {
 }
 
 #[pyfunction]
-pub fn builds(py: Python<'_>, sources: Vec<Input>) -> Vec<Option<String>> {
-    let build = |source: Input| Some(guarded(|| batch::build(source.open()?)).ok()??.to_string());
+pub fn builds(py: Python<'_>, sources: Vec<CrashInput>) -> Vec<Option<String>> {
+    let build =
+        |source: CrashInput| Some(guarded(|| batch::build(source.into_dump().open()?)).ok()??.to_string());
     py.detach(|| sources.into_iter().map(build).collect())
 }

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use dumpcore_engine::dump::Dump;
 use dumpcore_engine::error::guarded;
 use dumpcore_engine::source::Source;
-use dumpcore_engine::{Error, Result};
+use dumpcore_engine::{Error, Result, unreal};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
@@ -25,6 +26,29 @@ impl Input {
             Self::Bytes(bytes) => Source::Memory(Box::new(bytes)),
             Self::Path(path) => Source::open(&path)?,
         })
+    }
+}
+
+/// A dump, or a dump and the Unreal crash context that came with it.
+#[derive(FromPyObject)]
+pub enum CrashInput {
+    Alone(Input),
+    WithContext(Input, Input),
+}
+
+impl CrashInput {
+    pub fn into_dump(self) -> Input {
+        let (Self::Alone(dump) | Self::WithContext(dump, _)) = self;
+        dump
+    }
+
+    pub fn open(self, personal_data: bool) -> Result<Dump> {
+        match self {
+            Self::Alone(dump) => unreal::open(dump.open()?, None, personal_data),
+            Self::WithContext(dump, context) => {
+                unreal::open(dump.open()?, context.open().ok(), personal_data)
+            }
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use dumpcore_engine::{Error, Result, dump, report};
 use parking_lot::Mutex;
 use pyo3::prelude::*;
 
-use crate::convert::{Input, detached, raise};
+use crate::convert::{CrashInput, detached, raise};
 use crate::files::{Catalog, ModuleKey, Need};
 
 #[pyclass(module = "dumpcore._native", frozen)]
@@ -34,14 +34,20 @@ impl Dump {
 #[pymethods]
 impl Dump {
     #[new]
-    fn new(py: Python<'_>, source: Input) -> PyResult<Self> {
-        let dump = detached(py, || dump::Dump::open(source.open()?))?;
+    #[pyo3(signature = (source, personal_data = false))]
+    fn new(py: Python<'_>, source: CrashInput, personal_data: bool) -> PyResult<Self> {
+        let dump = detached(py, || source.open(personal_data))?;
         Ok(Self { dump: Mutex::new(Some(Arc::new(dump))), analysis: Mutex::default() })
     }
 
     #[getter]
     fn dump_id(&self, py: Python<'_>) -> PyResult<String> {
         detached(py, || Ok(self.dump()?.id()))
+    }
+
+    #[getter]
+    fn detail(&self) -> PyResult<Option<String>> {
+        Ok(self.dump().map_err(raise)?.unreal.as_ref().and_then(|crash| crash.detail.clone()))
     }
 
     fn walk(&self, py: Python<'_>, catalog: &Catalog) -> PyResult<Vec<Need>> {
@@ -67,7 +73,10 @@ impl Dump {
     }
 
     fn release(&self) {
-        self.dump.lock().iter().for_each(|dump| dump.file().source().release());
+        if let Some(dump) = &*self.dump.lock() {
+            dump.file().source().release();
+            dump.unreal.iter().for_each(|crash| crash.release());
+        }
     }
 
     fn close(&self) {

@@ -6,6 +6,7 @@ mod dump;
 mod files;
 mod inspector;
 mod search;
+mod unreal;
 
 #[pyo3::pymodule]
 mod _native {
@@ -19,4 +20,6 @@ mod _native {
     use crate::inspector::Inspector;
     #[pymodule_export]
     use crate::search::{list_files, search_files};
+    #[pymodule_export]
+    use crate::unreal::{hide_home, parse_failure};
 }

@@ -12,12 +12,14 @@ pub mod identity;
 pub mod image;
 mod memo;
 mod naming;
+pub mod privacy;
 pub mod process;
 pub mod registers;
 pub mod report;
 pub mod search;
 pub mod source;
 pub mod symbols;
+pub mod unreal;
 pub mod unwind;
 pub mod values;
 

@@ -19,7 +19,8 @@ use crate::identity::DebugId;
 use crate::process::Process;
 use crate::report::{self, ExceptionReport, Kind, Text, Time};
 use crate::source::Source;
-use crate::unwind::{Walk, WalkEnd, walk};
+use crate::unreal::{self, Labels};
+use crate::unwind::{Walk, WalkEnd};
 
 /// Reads rows, from any number of threads.
 pub struct Reader {
@@ -57,19 +58,22 @@ struct Head<'a> {
 }
 
 /// What a dump is about.
-struct Subject {
+struct Subject<'a> {
     kind: Kind,
     walk: Walk,
+    labels: Labels<'a>,
     /// Tells apart bugs in one function, as a failed expression does.
     detail: Option<String>,
 }
 
-impl Subject {
-    fn of(process: &Process) -> Self {
-        let walk = process.dump.relevant_thread().map(|index| walk(process, index));
+impl<'a> Subject<'a> {
+    fn of(process: &'a Process) -> Self {
+        let walk = process.dump.relevant_thread().map(|index| unreal::walk_relevant(process, index));
         let kind = report::kind(process, walk.as_ref());
         let no_stack = Walk { frames: Vec::new(), end: WalkEnd::NoContext, folds: Vec::new() };
-        Self { kind, walk: walk.unwrap_or(no_stack), detail: None }
+        let walk = walk.unwrap_or(no_stack);
+        let detail = process.dump.unreal.as_ref().and_then(|crash| crash.detail.clone());
+        Self { kind, labels: Labels::of(process, &walk), walk, detail }
     }
 }
 
@@ -79,14 +83,14 @@ impl Reader {
         Self { stacks: Shelf::default(), traits: traits.then(Shelf::default) }
     }
 
-    pub fn read(&self, source: Source, catalog: &Arc<Catalog>) -> Result<Reading> {
-        let process = Process::new(Arc::new(Dump::open(source)?), catalog.clone());
+    pub fn read(&self, dump: Dump, catalog: &Arc<Catalog>) -> Reading {
+        let process = Process::new(Arc::new(dump), catalog.clone());
         let dump = &*process.dump;
         let subject = Subject::of(&process);
-        let used = used_modules(dump, std::slice::from_ref(&subject.walk));
+        let used = used_modules(dump, std::slice::from_ref(&subject.walk), &subject.labels);
         let needs = process.needs(&used);
         if !needs.is_empty() {
-            return Ok(Reading::Needs(needs));
+            return Reading::Needs(needs);
         }
         let stack = self.stacks.get(stack::key(&process, &subject, &used), || {
             let stack = Stack::new(&process, &subject, &used);
@@ -109,16 +113,16 @@ impl Reader {
             exception: dump.exception.as_ref().map(Into::into),
         };
         let head = serde_json::to_string(&head).expect("a row has only text for keys");
-        Ok(Reading::Row(Row {
+        Reading::Row(Row {
             stack,
             dump_id,
             head: head[1..head.len() - 1].to_owned(),
             addresses,
             build,
             captured_at,
-            machine: dump.client_id(),
+            machine: dump.client_id().or_else(|| unreal::machine(dump)),
             traits: self.traits.as_ref().map(|shelf| traits::of(dump, shelf)),
-        }))
+        })
     }
 }
 

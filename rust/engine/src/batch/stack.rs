@@ -34,7 +34,7 @@ fn files(module: &Module) -> (bool, Option<Coverage>) {
 
 impl Stack {
     pub(super) fn new(process: &Process, subject: &Subject, used: &[usize]) -> Self {
-        let frames = StackReport::new(process, &subject.walk).stack_frames;
+        let frames = StackReport::new(process, &subject.walk, &subject.labels).stack_frames;
         let modules = used.iter().filter_map(|&index| process.module(index)).map(|module| {
             let (has_binary, coverage) = files(module);
             StackModule { key: module.key.clone(), has_binary, coverage }
@@ -54,7 +54,7 @@ pub(super) fn key(process: &Process, subject: &Subject, used: &[usize]) -> u64 {
     let fault = process.dump.exception.as_ref().map(|exception| {
         (exception.code, exception.parameters.first().filter(|_| exception.code == FAIL_FAST))
     });
-    (subject.kind, &subject.detail, fault, used.len()).hash(&mut hasher);
+    (subject.kind, &subject.detail, &subject.labels, fault, used.len()).hash(&mut hasher);
     for module in used.iter().filter_map(|&index| process.module(index)) {
         let (has_binary, coverage) = files(module);
         (&module.key, has_binary, coverage.map(|coverage| coverage as u8)).hash(&mut hasher);

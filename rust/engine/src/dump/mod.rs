@@ -25,7 +25,7 @@ use xxhash_rust::xxh3::xxh3_128_with_seed;
 use crate::bytes::u32_at;
 use crate::registers::Arch;
 use crate::source::Source;
-use crate::{Error, Result};
+use crate::{Error, Result, unreal};
 
 /// One read of this much brings the whole of a small dump, and the lists of most others.
 const HEAD: u64 = 64 << 10;
@@ -42,12 +42,16 @@ pub struct Dump {
     pub modules: ModuleList,
     pub exception: Option<Exception>,
     pub exception_thread: Option<usize>,
+    /// What Unreal Engine recorded. `unreal::open` sets it.
+    pub unreal: Option<Box<unreal::Crash>>,
+    /// Whether a user's name stays in the paths that a report shows.
+    pub shows_personal_data: bool,
     threads_are_whole: bool,
 }
 
 impl Dump {
-    pub fn open(source: Source) -> Result<Self> {
-        let file = DumpFile::new(Arc::new(source), 0..HEAD)?;
+    pub fn open(source: impl Into<Arc<Source>>) -> Result<Self> {
+        let file = DumpFile::new(source.into(), 0..HEAD)?;
         let streams = Streams::read(&file)?;
         let stream = |kind| streams.get(&file, kind);
         let system = MINIDUMP_SYSTEM_INFO::parse(&stream(Stream::SystemInfoStream)).map(System);
@@ -77,8 +81,18 @@ impl Dump {
         }
         let stacks = threads.iter().filter_map(|thread| thread.stack).collect();
         let memory = Arc::new(Memory::new(file, streams, stacks, address_mask));
-        let mut dump =
-            Self { memory, system, arch, threads, modules, exception, exception_thread, threads_are_whole };
+        let mut dump = Self {
+            memory,
+            system,
+            arch,
+            threads,
+            modules,
+            exception,
+            exception_thread,
+            unreal: None,
+            shows_personal_data: false,
+            threads_are_whole,
+        };
         if dump.system.as_ref().and_then(System::cpu_name).is_none() {
             dump.arch = dump
                 .threads
@@ -102,8 +116,13 @@ impl Dump {
         self.memory.streams.locate(kind)
     }
 
-    /// The thread that matters: the exception's, else the one that asked for the dump, else the first.
+    /// The thread that matters: the one that Unreal says hung, else the one that the dump was written for.
     pub fn relevant_thread(&self) -> Option<usize> {
+        self.unreal.as_ref().and_then(|crash| crash.thread).or_else(|| self.own_thread())
+    }
+
+    /// The exception's thread, else the one that asked for the dump, else the first.
+    fn own_thread(&self) -> Option<usize> {
         self.exception_thread.or_else(|| {
             let breakpad = self.stream(Stream::BreakpadInfoStream);
             let requester = u32_at(&breakpad, 8).filter(|_| breakpad[0] & 2 != 0);
@@ -140,7 +159,7 @@ impl Dump {
             if let Some(exception) = &self.exception {
                 add(&self.context_bytes(exception.context));
             }
-            if let Some(thread) = self.relevant_thread().map(|index| &self.threads[index]) {
+            if let Some(thread) = self.own_thread().map(|index| &self.threads[index]) {
                 add(&self.context_bytes(thread.context));
                 add(&self.file().read_some(thread.stack.map_or(0, |stack| stack.offset), ID_SAMPLE));
             }

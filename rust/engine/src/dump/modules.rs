@@ -80,6 +80,11 @@ impl ModuleList {
         self.records.is_empty()
     }
 
+    /// Each base, size and index, by base.
+    pub fn ranges(&self) -> &[(u64, u32, u32)] {
+        &self.by_address
+    }
+
     /// The index of the module that holds `address`.
     #[inline]
     pub fn find(&self, address: u64) -> Option<usize> {

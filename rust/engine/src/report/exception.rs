@@ -106,6 +106,9 @@ pub fn fail_fast_name(code: u64) -> Option<String> {
 
 /// What kind of dump it is, given the relevant thread's walk.
 pub fn kind(process: &Process, walk: Option<&Walk>) -> Kind {
+    if let Some(kind) = process.dump.unreal.as_ref().and_then(|crash| crash.kind) {
+        return kind;
+    }
     let Some(exception) = &process.dump.exception else { return Kind::Snapshot };
     let is_windows = |address| process.module_at(address).is_some_and(|module| module.role != Role::Program);
     match meaning(exception) {

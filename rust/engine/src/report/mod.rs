@@ -4,6 +4,7 @@ mod exception;
 mod stack;
 mod text;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 pub use exception::{ExceptionReport, Kind, code_name, fail_fast_name, kind};
@@ -14,6 +15,8 @@ pub use text::{Hex, Text, Time};
 use crate::analysis::Analysis;
 use crate::dump::{Context, Dump, ModuleInfo};
 use crate::identity::{CodeId, DebugId, file_name};
+use crate::privacy::hide_home;
+use crate::unreal::{self, Labels};
 use crate::unwind::WalkEnd;
 
 #[derive(Serialize)]
@@ -33,6 +36,7 @@ struct Report<'a> {
     modules: Vec<ModuleReport<'a>>,
     unloaded_modules: Vec<UnloadedReport>,
     annotations: BTreeMap<String, String>,
+    unreal: Option<unreal::Facts<'a>>,
     warnings: Vec<String>,
 }
 
@@ -59,7 +63,7 @@ struct ThreadReport<'a> {
 #[derive(Serialize)]
 struct ModuleReport<'a> {
     module: &'a str,
-    path: &'a str,
+    path: Cow<'a, str>,
     base: Hex,
     size: u32,
     version: Option<String>,
@@ -88,11 +92,11 @@ impl Serialize for RegistersReport {
     }
 }
 
-impl<'a> From<&'a ModuleInfo> for ModuleReport<'a> {
-    fn from(module: &'a ModuleInfo) -> Self {
+impl<'a> ModuleReport<'a> {
+    fn new(module: &'a ModuleInfo, personal_data: bool) -> Self {
         Self {
             module: module.name(),
-            path: &module.path,
+            path: if personal_data { Cow::Borrowed(&module.path) } else { hide_home(&module.path) },
             base: Hex(module.base),
             size: module.code_id.size,
             version: module.version.map(|[a, b, c, d]| format!("{a}.{b}.{c}.{d}")),
@@ -115,13 +119,18 @@ pub fn captured_at(dump: &Dump) -> Option<Text<Time>> {
 pub fn report_json(analysis: &Analysis) -> Vec<u8> {
     let Analysis { process, walks, .. } = analysis;
     let dump = &*process.dump;
-    let (names, times, modules) = (dump.thread_names(), dump.thread_times(), dump.all_modules());
+    let (mut names, times, modules) = (dump.thread_names(), dump.thread_times(), dump.all_modules());
+    names.extend(unreal::thread_names(dump));
     let relevant = dump.relevant_thread();
     let threads = dump.threads.iter().zip(walks).enumerate().map(|(index, (thread, walk))| ThreadReport {
         thread_id: index,
         os_thread_id: thread.id,
         name: names.get(&thread.id).map(String::as_str),
-        stack: StackReport::new(process, walk),
+        stack: StackReport::new(
+            process,
+            walk,
+            &if Some(index) == relevant { Labels::of(process, walk) } else { Labels::default() },
+        ),
         walk_end: walk.end,
         cpu_user_time_seconds: times.get(&thread.id).map(|times| times.0),
         cpu_kernel_time_seconds: times.get(&thread.id).map(|times| times.1),
@@ -150,9 +159,10 @@ pub fn report_json(analysis: &Analysis) -> Vec<u8> {
         registers: RegistersReport(relevant.and_then(|index| dump.start_context(index))),
         thread_registers: RegistersReport(relevant.and_then(|index| dump.thread_context(index))),
         threads: threads.collect(),
-        modules: modules.iter().map(Into::into).collect(),
+        modules: modules.iter().map(|module| ModuleReport::new(module, dump.shows_personal_data)).collect(),
         unloaded_modules: unloaded.collect(),
         annotations: dump.annotations(),
+        unreal: dump.unreal.as_deref().map(unreal::Facts::of),
         warnings: dump.warnings(),
     };
     serde_json::to_vec(&report).expect("a report has only text for keys")

@@ -6,6 +6,8 @@ use serde::Serialize;
 
 use super::Hex;
 use crate::process::Process;
+use crate::symbols::{Call, Location};
+use crate::unreal::Labels;
 use crate::unwind::{Trust, Walk};
 
 #[derive(Serialize)]
@@ -28,6 +30,8 @@ pub struct FrameReport<'a> {
     pub trust: Trust,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub aliases: Vec<Arc<str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub role: Option<&'static str>,
     /// Its index among the walk's frames.
     #[serde(skip)]
     pub physical: usize,
@@ -41,14 +45,16 @@ struct FoldReport {
 }
 
 impl<'a> StackReport<'a> {
-    pub fn new(process: &'a Process, walk: &Walk) -> Self {
+    pub fn new(process: &'a Process, walk: &Walk, labels: &Labels<'a>) -> Self {
         let mut frames = Vec::with_capacity(walk.frames.len());
         for (physical, frame) in walk.frames.iter().enumerate() {
             let module = process.module_at(frame.address.lookup());
             let unnamed = FrameReport {
                 index: frames.len(),
                 address: Hex(frame.address.value()),
-                module: module.map(|module| module.key.code_file.as_str()),
+                module: module
+                    .or_else(|| labels.module(process, physical))
+                    .map(|module| module.key.code_file.as_str()),
                 module_offset: module.map(|module| Hex(frame.address.value() - module.base)),
                 function: None,
                 file: None,
@@ -56,11 +62,20 @@ impl<'a> StackReport<'a> {
                 inlined: false,
                 trust: frame.trust,
                 aliases: Vec::new(),
+                role: (physical < labels.reporting).then_some("reporting"),
                 physical,
             };
-            let Some(location) = module.and_then(|module| module.locate(module.rva(frame.address.lookup())))
-            else {
-                frames.push(unnamed);
+            let location = module.and_then(|module| module.locate(module.rva(frame.address.lookup())));
+            // An export or a public symbol says less than the crash context, which has the line.
+            let has_line = |location: &Arc<Location>| location.calls.iter().any(|call| call.line.is_some());
+            let recorded = labels.call(physical);
+            let Some(location) = location.filter(|location| recorded.is_none() || has_line(location)) else {
+                frames.push(match recorded.cloned() {
+                    Some(Call { function, file, line }) => {
+                        FrameReport { function: Some(function), file, line, ..unnamed }
+                    }
+                    None => unnamed,
+                });
                 continue;
             };
             frames.extend(location.calls.iter().enumerate().map(|(depth, call)| {

@@ -1,6 +1,7 @@
 //! Walking a stack: exactly where the modules' files allow, by a search of the stack where they do not.
 
 mod fold;
+mod guided;
 mod instructions;
 mod postfix;
 mod rule;
@@ -11,6 +12,7 @@ mod x64;
 mod x86;
 
 pub use fold::Fold;
+pub use guided::{Guide, walk_guided};
 pub use instructions::reaches;
 #[cfg(feature = "fitting")]
 pub use scan::lattice;
@@ -33,6 +35,9 @@ pub enum Trust {
     FrameSize,
     FramePointer,
     Scan,
+    /// The program recorded it, as only Unreal Engine does.
+    #[serde(rename = "unreal")]
+    Given,
 }
 
 /// Why a walk ended.
