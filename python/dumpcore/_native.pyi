@@ -1,11 +1,14 @@
 """The Rust engine. Every call that reads a file releases the GIL and raises `DumpcoreError`s."""
 
 import os
+from collections.abc import Sequence
 from typing import Literal, final
 
 from dumpcore.errors import DumpcoreError
 
 _Path = str | os.PathLike[str]
+# A dump or an Unreal crash context, or a dump and its context.
+_Crash = _Path | bytes | tuple[_Path | bytes, _Path | bytes]
 
 @final
 class ModuleKey:
@@ -80,9 +83,12 @@ class Catalog:
 class Dump:
     """An open minidump."""
 
-    def __new__(cls, source: _Path | bytes) -> Dump: ...
+    def __new__(cls, source: _Crash, personal_data: bool = False) -> Dump: ...
     @property
     def dump_id(self) -> str: ...
+    @property
+    def detail(self) -> str | None:
+        """What Unreal says that tells this crash from others in the same function."""
     def walk(self, catalog: Catalog) -> list[Need]:
         """Walk every thread. Provide what is needed and call again, until nothing is."""
     def used_modules(self) -> list[tuple[int, ModuleKey]]:
@@ -111,7 +117,7 @@ class Batches:
 
     def __new__(cls, traits: bool) -> Batches: ...
     def read(
-        self, catalog: Catalog, sources: list[str | bytes]
+        self, catalog: Catalog, sources: Sequence[_Crash]
     ) -> tuple[list[Row | DumpcoreError | None], list[Need]]:
         """One answer for each dump. For None, provide what is needed and read that dump again."""
 
@@ -125,7 +131,7 @@ class Row:
         """Frames as JSON; the signature's detail; each module, whether it has a binary, and its coverage."""
     def traits(self) -> str: ...
 
-def builds(sources: list[str | bytes]) -> list[str | None]:
+def builds(sources: Sequence[_Crash]) -> list[str | None]:
     """Each dump's build, where it can be read."""
 
 _Place = tuple[int, int, int, int]
@@ -159,3 +165,9 @@ def code_name(code: int) -> str | None:
 
 def fail_fast_name(code: int) -> str | None:
     """The name of a `__fastfail` subcode."""
+
+def parse_failure(message: str) -> tuple[str | None, str | None, int | None, str | None] | None:
+    """The expression, file, line and description in one of Unreal's messages."""
+
+def hide_home(text: str) -> str:
+    """The text with the name of each user's own folder turned into `<user>`."""

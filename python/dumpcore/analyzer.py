@@ -9,7 +9,8 @@ from dumpcore import _native
 from dumpcore.cdb import CdbMode, Fallback
 from dumpcore.dump import Dump
 from dumpcore.errors import DumpError
-from dumpcore.intake import Loaded, open_crash
+from dumpcore.intake import Loaded, load_bytes, open_crash
+from dumpcore.logs import Logs, gather
 from dumpcore.report import Report, TriageRow
 from dumpcore.symbols import SymbolFinder
 from dumpcore.triage.signature import signature
@@ -46,20 +47,22 @@ class Analyzer:
 
             self.sources = tree.SourceTree(source_root, source_path_map)
 
-    def analyze(self, source: DumpSource, *, variables: bool = False, cdb: CdbMode | None = None) -> Report:
+    def analyze(self, source: DumpSource, *, variables: bool = False, cdb: CdbMode | None = None, log_paths: Iterable[AnyPath] = (), personal_data: bool = False) -> Report:
         """The report on every thread of a dump, given as a path or as bytes.
 
         With `variables`, each frame has its arguments and locals. `cdb` holds for this call only.
+        `log_paths` are read as well as the logs beside the dump. With `personal_data`, user names, ids and
+        secrets are not hidden.
         """
-        with self.open(source, cdb=cdb) as dump:
+        with self.open(source, cdb=cdb, log_paths=log_paths, personal_data=personal_data) as dump:
             if variables:
                 dump.add_variables()
             return dump.report
 
-    def open(self, source: DumpSource, *, cdb: CdbMode | None = None) -> Dump:
+    def open(self, source: DumpSource, *, cdb: CdbMode | None = None, log_paths: Iterable[AnyPath] = (), personal_data: bool = False) -> Dump:
         """The report on a dump, and the dump itself, kept open for further questions."""
         with ExitStack() as resources:
-            loaded, native = _open(source, resources)
+            loaded, native = _open(source, resources, personal_data)
             scope = self.finder.scope(loaded.folder)
             resources.callback(scope.catalog.release)
             scope.refresh()
@@ -68,12 +71,18 @@ class Analyzer:
             report = Report.model_validate_json(native.report_json())
             used = native.used_modules()
             keys = [key for _, key in used]
-            report.signature = signature(report.kind, report.exception, report.stack_frames, keys)
+            report.signature = signature(report.kind, report.exception, report.stack_frames, keys, native.detail)
             scope.describe(report, used)
-            (Fallback(cdb) if cdb else self._fallback).complete(report, loaded.dump, scope, used)
+            logs = Logs(gather(log_paths, loaded.logs))
+            if report.unreal or report.annotations or logs.files:
+                from dumpcore.surroundings import describe
+
+                logs = describe(report, logs.files, personal_data=personal_data)
+            if not report.unreal or report.unreal.has_dump:
+                (Fallback(cdb) if cdb else self._fallback).complete(report, loaded.dump, scope, used)
             if self.sources:
                 self.sources.attach(report)
-            return Dump(native, report, scope, resources.pop_all())
+            return Dump(native, report, scope, resources.pop_all(), logs)
 
     def triage(self, paths: AnyPath | Iterable[AnyPath], *, jobs: int | None = None) -> Iterator[TriageRow]:
         """One row for each dump under `paths`, in order, while `jobs` threads read ahead."""
@@ -90,19 +99,21 @@ def analyze(
     source_path_map: Mapping[str, str] | None = None,
     cdb: CdbMode = "auto",
     variables: bool = False,
+    log_paths: Iterable[AnyPath] = (),
+    personal_data: bool = False,
 ) -> Report:
     """The report on one dump. For many, an `Analyzer` is faster."""
     analyzer = Analyzer(symbols, source_root=source_root, source_path_map=source_path_map, cdb=cdb)
-    return analyzer.analyze(source, variables=variables)
+    return analyzer.analyze(source, variables=variables, log_paths=log_paths, personal_data=personal_data)
 
 
-def _open(source: DumpSource, resources: ExitStack) -> tuple[Loaded, _native.Dump]:
+def _open(source: DumpSource, resources: ExitStack, personal_data: bool) -> tuple[Loaded, _native.Dump]:
     if isinstance(source, bytes | bytearray | memoryview):
-        loaded, name = Loaded(bytes(source), None), ""
+        loaded, name = load_bytes(bytes(source)), ""
     else:
         loaded, name = resources.enter_context(open_crash(source)), f"{os.fspath(source)}: "
     try:
-        native = _native.Dump(loaded.dump)
+        native = _native.Dump(loaded.source, personal_data)
     except DumpError as error:
         raise DumpError(error.code, name + error.message) from None
     resources.callback(native.close)

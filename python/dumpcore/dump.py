@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 from dumpcore import _native
 from dumpcore.errors import RequestError
 from dumpcore.inspection.frames import Place, place_of, thread_of
+from dumpcore.logs import Logs
 from dumpcore.report import Report, Variable
 from dumpcore.symbols import Scope
 
@@ -30,10 +31,11 @@ class Dump:
     `index`, and `depth` is how many levels of children a value gets.
     """
 
-    def __init__(self, native: _native.Dump, report: Report, scope: Scope, resources: ExitStack) -> None:
+    def __init__(self, native: _native.Dump, report: Report, scope: Scope, resources: ExitStack, logs: Logs) -> None:
         self.native = native
         self.report = report
         self.scope = scope
+        self.logs = logs
         self._resources = resources
 
     def read_memory(self, address: int, size: int) -> bytes:

@@ -17,6 +17,8 @@ def analyze(
     variables: Flag = False,
     json: Flag = False,
     all_threads: Flag = False,
+    log: Annotated[list[str] | None, Parameter(negative=())] = None,
+    personal_data: Flag = False,
     common: Common | None = None,
 ) -> None:
     """Say why one program crashed.
@@ -24,16 +26,20 @@ def analyze(
     Parameters
     ----------
     path
-        A dump, or a folder or archive that holds one crash.
+        A dump, an Unreal crash bundle, or a folder or archive that holds one crash.
     variables
         Add each frame's arguments and locals.
     json
         Print the whole report as JSON.
     all_threads
         Show the other threads' stacks too.
+    log
+        A log of the run, other than those beside the dump. Repeat it for more.
+    personal_data
+        Do not hide user names, account and machine ids, and secrets.
     """
     analyzer = (common or Common()).analyzer()
-    with analyzer.open(path) as dump:
+    with analyzer.open(path, log_paths=log or (), personal_data=personal_data) as dump:
         if variables:
             dump.add_variables()
         if json:

@@ -8,6 +8,7 @@ from typing import IO
 
 from dumpcore.errors import DumpError
 from dumpcore.intake.crash import Crash, is_dump, is_url, is_zip, unreadable
+from dumpcore.intake.unreal import is_bundle_name, is_context, paired
 
 # zipfile raises RuntimeError for an encrypted member, and ValueError for a damaged name or offset.
 DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
@@ -52,16 +53,14 @@ def members(archive: Crash) -> Iterator[Crash]:
         yield archive._replace(error=unreadable(error))
         return
     opened.close()
-    found = False
+    found = []
     for name, info in sorted(opened.members.items()):
         crash = archive._replace(member=name, stamp=f"{info.file_size}:{info.CRC}")
         if is_zip(name):
             nested = DumpError("unsupported_archive", "an archive inside an archive is not opened")
-            yield crash._replace(error=nested)
-        elif is_dump(name.rpartition("/")[2]):
-            yield crash
-        else:
-            continue
-        found = True
+            found.append(crash._replace(error=nested))
+        elif is_dump(name.rpartition("/")[2]) or is_bundle_name(name) or is_context(name):
+            found.append(crash)
+    yield from paired(found)
     if not found:
         yield archive._replace(error=DumpError("no_dumps", "the archive holds no dump"))

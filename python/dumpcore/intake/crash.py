@@ -14,7 +14,8 @@ class Crash(NamedTuple):
     """Where a crash lies: in `file`, which is a path or a URL, or in that zip archive's `member`.
 
     `folder` is set when symbols or binaries lie beside it. `stamp` is set where the listing gave one.
-    `companions` are the other files of the same crash. With an `error`, there is nothing to open.
+    `companions` holds Unreal's crash context, if one came with the dump. With an `error`, there is nothing to
+    open.
     """
 
     file: str
@@ -23,6 +24,7 @@ class Crash(NamedTuple):
     stamp: str | None = None
     error: DumpError | None = None
     companions: tuple["Crash", ...] = ()
+    is_bundle: bool = False
 
     @property
     def path(self) -> str:
@@ -31,8 +33,8 @@ class Crash(NamedTuple):
 
     @property
     def is_plain(self) -> bool:
-        """Whether it is just a local file, which the engine can read where it lies."""
-        return not (self.member or self.error or self.companions or is_url(self.file) or is_gzip(self.file))
+        """Whether it is made of local files, which the engine can read where they lie."""
+        return not (self.member or self.error or self.is_bundle or is_url(self.file) or is_gzip(self.file))
 
     def current_stamp(self) -> str | None:
         """Text that changes when the crash's files do, or None if that cannot be told."""

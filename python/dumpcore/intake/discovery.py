@@ -8,6 +8,8 @@ from pathlib import Path
 
 from dumpcore.errors import DumpError, RequestError
 from dumpcore.intake.crash import MEMBER_MARK, Crash, is_dump, is_url, is_zip, unreadable
+from dumpcore.intake.neighbours import names_beside
+from dumpcore.intake.unreal import CONTEXT_NAME, is_bundle_file, is_bundle_name, is_context, is_own_dump, paired, split
 from dumpcore.symbols.folders import module_files
 
 _CRASHPAD_MARK = "settings.dat"
@@ -21,7 +23,7 @@ def discover(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Crash]:
     A path that does not exist fails at once. Whatever cannot be read further down is a crash with an error.
     """
     named = [match for path in paths for match in _matches(os.fspath(path))]
-    beside = functools.lru_cache(64)(_folder_if_it_has_modules)
+    beside = functools.lru_cache(64)(_look_into)
     return (crash for path in named for crash in _under(path, beside))
 
 
@@ -30,17 +32,36 @@ def locate(path: str | os.PathLike[str]) -> Crash:
     path = os.fspath(path)
     file, member = _split(path)
     if member is None and (is_zip(path) or Path(path).is_dir()):
-        crashes = iter(_under(path, _folder_if_it_has_modules))
+        crashes = iter(_under(path, _look_into))
         crash, second = next(crashes, None), next(crashes, None)
         if crash is None:
             raise DumpError("no_dumps", f"{path} holds no dump")
         if second is not None:
             advice = f"name one, such as {crash.path}, or triage them all"
             raise DumpError("several_dumps", f"{path} holds several dumps: {advice}")
-        file, member = crash.file, crash.member
         if crash.error:
             raise crash.error
-    return Crash(file, None if is_url(file) else str(Path(file).parent), member)
+    else:
+        crash = _completed(Crash(file, member=member))
+    return crash._replace(folder=None if is_url(file) else str(Path(crash.file).parent), stamp=None)
+
+
+def _completed(crash: Crash) -> Crash:
+    """A file that was named, as a listing of its folder would give it."""
+    folder, name = split(crash.file)
+    if crash.member:
+        listed = _unpacked([crash._replace(member=None)])
+        return next((it for it in listed if it.member == crash.member), crash)
+    if is_url(crash.file):
+        # No listing is at hand, so the context is assumed. A missing one does no harm.
+        return crash._replace(companions=(Crash(folder + CONTEXT_NAME),)) if is_own_dump(name) else crash
+    if not is_dump(name) and not is_context(name):
+        return crash._replace(is_bundle=is_bundle_file(crash.file))
+    names = names_beside(crash.file)
+    if not any(map(is_context, names)):
+        return crash
+    crashes = paired(crash._replace(file=folder + each) for each in names)
+    return next((it for it in crashes if crash.file in (it.file, *(each.file for each in it.companions))), crash)
 
 
 def _split(path: str) -> tuple[str, str | None]:
@@ -63,24 +84,28 @@ def _matches(path: str) -> list[str]:
     raise RequestError("file_not_found", f"{path} does not exist", {"path": path})
 
 
-def _under(path: str, beside: Callable[[str], str | None]) -> Iterable[Crash]:
+def _under(path: str, beside: Callable[[str], tuple[str | None, bool]]) -> Iterable[Crash]:
     file, member = _split(path)
     if is_url(path):
         from dumpcore.intake.remote import remote_files
 
         found = [Crash(file, member=member)] if member else remote_files(path)
+        found = [_completed(found[0])] if [it.path for it in found] == [path] else paired(found)
     elif os.path.isdir(path):  # noqa: PTH112 - a shell's wildcard brings thousands of paths
         return _walk(path)
     else:
-        found = [Crash(file, beside(os.path.dirname(file) or "."), member)]  # noqa: PTH120
+        folder, has_context = beside(os.path.dirname(file) or ".")  # noqa: PTH120
+        crash = Crash(file, folder, member)
+        found = [crash if is_dump(file) and not (has_context or member) else _completed(crash)]
     return _unpacked(found)
 
 
-def _folder_if_it_has_modules(folder: str) -> str | None:
+def _look_into(folder: str) -> tuple[str | None, bool]:
+    """The folder if it holds symbols or binaries, and whether it holds a crash context."""
     with suppress(OSError):
-        if module_files(os.listdir(folder)):  # noqa: PTH208
-            return folder
-    return None
+        names = os.listdir(folder)  # noqa: PTH208
+        return folder if module_files(names) else None, any(map(is_context, names))
+    return None, False
 
 
 def _unpacked(files: Iterable[Crash]) -> Iterator[Crash]:
@@ -139,4 +164,14 @@ def _list(folder: str) -> tuple[Iterator[Crash], list[str]]:
         Crash(prefix + name, error=not_a_file) if name in special else Crash(prefix + name, beside)
         for name in sorted(inputs)
     )
+    if unreal := [crash for name in sorted(others) if (crash := _unreal_file(prefix, name, beside))]:
+        return _unpacked(paired([*crashes, *unreal])), [prefix + name for name in sorted(folders)]
     return _unpacked(crashes), [prefix + name for name in sorted(folders)]
+
+
+def _unreal_file(prefix: str, name: str, beside: str | None) -> Crash | None:
+    if is_context(name) and os.path.isfile(prefix + name):  # noqa: PTH113 - there is one for each crash
+        return Crash(prefix + name, beside)
+    if ("." not in name or is_bundle_name(name)) and is_bundle_file(prefix + name):
+        return Crash(prefix + name, beside, is_bundle=True)
+    return None

@@ -5,15 +5,18 @@ from __future__ import annotations
 import io
 import os
 import threading
-from collections import OrderedDict
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections import OrderedDict, deque
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 from dumpcore.errors import DumpError
-from dumpcore.intake.crash import Crash, is_gzip, is_url, unreadable
+from dumpcore.intake.crash import Crash, is_dump, is_gzip, is_url, unreadable
 from dumpcore.intake.discovery import locate
+from dumpcore.intake.neighbours import is_log, logs_of, names_beside
+from dumpcore.intake.unreal import is_bundle, is_context, split, unbundle
 
 if TYPE_CHECKING:
     from dumpcore.intake.archives import Archive
@@ -24,13 +27,31 @@ LARGEST_RATIO = 200
 RATIO_FLOOR = 256 << 20
 _IN_MEMORY = 4 << 20
 _OPEN_ARCHIVES = 8
+# How much of a packed log's end, or of a packed crash context, is kept.
+_PACKED_TEXT = 16 << 20
+
+# A crash as the engine takes it: a dump, or a dump and its crash context.
+Source = str | bytes | tuple[str | bytes, str | bytes]
+
+
+class Log(NamedTuple):
+    """A log: its local path, or the bytes of one that was packed."""
+
+    name: str
+    content: str | bytes
 
 
 class Loaded(NamedTuple):
-    """A crash as the engine takes it: a local path or bytes. Symbols are also sought in `folder`."""
+    """A crash whose files are each a local path or bytes. Symbols are also sought in `folder`."""
 
     dump: str | bytes
     folder: str | None
+    context: str | bytes | None = None
+    logs: tuple[Log, ...] = ()
+
+    @property
+    def source(self) -> Source:
+        return self.dump if self.context is None else (self.dump, self.context)
 
 
 class Loader:
@@ -46,14 +67,38 @@ class Loader:
         if crash.error:
             raise crash.error
         if crash.is_plain:
-            return Loaded(crash.file, crash.folder)
+            return Loaded(crash.file, crash.folder, crash.companions[0].file if crash.companions else None)
         from dumpcore.intake.archives import DAMAGE
 
         try:
             with self.open(crash) as (stream, limit):
-                return Loaded(_copy(stream, limit, scratch), crash.folder)
+                head = stream.read(_IN_MEMORY)
+                if is_bundle(head):
+                    return _unbundled(chain([head], iter(lambda: stream.read(_IN_MEMORY), b"")), crash.folder)
+                dump = _copy(head, stream, limit, scratch)
         except DAMAGE as error:
             raise unreadable(error) from error
+        return Loaded(dump, crash.folder, self._text(crash.companions[0]) if crash.companions else None)
+
+    def logs(self, crash: Crash) -> tuple[Log, ...]:
+        """The logs that lie beside a local dump, or beside one in an archive."""
+        folder, name = split(crash.member or crash.file)
+        if crash.member is None:
+            names = [] if is_url(crash.file) or crash.is_bundle else logs_of(name, names_beside(crash.file))
+            return tuple(Log(each, folder + each) for each in names)
+        with self._archive(crash.file) as archive:
+            names = logs_of(name, (each for at, each in map(split, archive.members) if at == folder))
+        texts = {each: self._text(crash._replace(member=folder + each)) for each in names}
+        return tuple(Log(each, text) for each, text in texts.items() if text)
+
+    def _text(self, crash: Crash) -> bytes | None:
+        """A companion file, less the middle of a long one. A crash is read without one that cannot be had."""
+        from dumpcore.intake.archives import DAMAGE
+
+        with suppress(*DAMAGE, DumpError), self.open(crash) as (stream, limit):
+            chunks = islice(iter(lambda: stream.read(_IN_MEMORY), b""), limit // _IN_MEMORY)
+            return next(chunks, b"") + b"".join(deque(chunks, _PACKED_TEXT // _IN_MEMORY))
+        return None
 
     @contextmanager
     def open(self, crash: Crash) -> Iterator[tuple[IO[bytes], int]]:
@@ -102,8 +147,24 @@ def open_crash(path: str | os.PathLike[str]) -> Iterator[Loaded]:
     """The one crash that a path or URL names, unpacked until the block ends."""
     with ExitStack() as scratch:
         with closing(Loader()) as loader:
-            loaded = loader.load(locate(path), scratch)
-        yield loaded
+            crash = locate(path)
+            loaded = loader.load(crash, scratch)
+            logs = loaded.logs or loader.logs(crash)
+        yield loaded._replace(logs=logs)
+
+
+def load_bytes(content: bytes) -> Loaded:
+    """A dump, an Unreal bundle or a crash context that is already in memory."""
+    return _unbundled([content], None) if is_bundle(content) else Loaded(content, None)
+
+
+def _unbundled(chunks: Iterable[bytes], folder: str | None) -> Loaded:
+    files = unbundle(chunks)
+    context = next((content for name, content in files.items() if is_context(name)), None)
+    dump = next((content for name, content in files.items() if is_dump(name)), context)
+    if dump is None:
+        raise DumpError("no_dumps", "the Unreal bundle holds neither a dump nor a crash context")
+    return Loaded(dump, folder, context, tuple(Log(name, it) for name, it in files.items() if is_log(name)))
 
 
 @contextmanager
@@ -114,8 +175,7 @@ def _open_file(file: str) -> Iterator[IO[bytes]]:
         yield stream
 
 
-def _copy(stream: IO[bytes], limit: int, scratch: ExitStack) -> str | bytes:
-    chunk = stream.read(_IN_MEMORY)
+def _copy(chunk: bytes, stream: IO[bytes], limit: int, scratch: ExitStack) -> str | bytes:
     # The start of a foreign file is enough for the engine to say what it is.
     if len(chunk) < _IN_MEMORY or not chunk.startswith(b"MDMP"):
         return chunk

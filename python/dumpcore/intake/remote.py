@@ -6,6 +6,7 @@ from typing import IO, Any
 
 from dumpcore.errors import DumpError, RequestError
 from dumpcore.intake.crash import Crash, is_dump, is_zip, unreadable
+from dumpcore.intake.unreal import is_bundle_name, is_context
 
 # Each file system has its own name for what changes with a file.
 _VERSION_KEYS = ("ETag", "etag", "generation", "mtime", "LastModified", "last_modified", "created")
@@ -32,7 +33,7 @@ def remote_files(url: str) -> list[Crash]:
     return [
         Crash(f"{url.rstrip('/')}/{path.removeprefix(root).lstrip('/')}", stamp=_stamp(info))
         for path, info in sorted(listing.items())
-        if is_dump(path.rpartition("/")[2]) or is_zip(path)
+        if is_dump(path.rpartition("/")[2]) or is_zip(path) or is_context(path) or is_bundle_name(path)
     ]
 
 

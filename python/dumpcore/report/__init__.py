@@ -1,6 +1,6 @@
 """The models that the library, the command line, MCP and the HTML pages all show."""
 
-from dumpcore.report.crash import CrashException, Finding, Kind, Report, System, Unreal
+from dumpcore.report.crash import CrashException, Finding, Kind, LogExcerpt, Report, System
 from dumpcore.report.modules import (
     Module,
     SymbolProblem,
@@ -11,6 +11,7 @@ from dumpcore.report.modules import (
 )
 from dumpcore.report.row import RowError, TriageRow
 from dumpcore.report.stack import Fold, Frame, Thread, Trust, Variable, WalkEnd
+from dumpcore.report.unreal import Unreal
 
 __all__ = [
     "CrashException",
@@ -18,6 +19,7 @@ __all__ = [
     "Fold",
     "Frame",
     "Kind",
+    "LogExcerpt",
     "Module",
     "Report",
     "RowError",

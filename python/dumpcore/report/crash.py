@@ -5,6 +5,7 @@ from typing import Literal
 from dumpcore.report.base import Model
 from dumpcore.report.modules import Module, SymbolQuality, UnloadedModule, WantedFile
 from dumpcore.report.stack import Frame, Thread
+from dumpcore.report.unreal import Unreal
 
 Kind = Literal["crash", "assert", "ensure", "hang", "gpu_crash", "out_of_memory", "snapshot"]
 
@@ -39,14 +40,11 @@ class Finding(Model):
     evidence: list[str]
 
 
-class Unreal(Model):
-    """What Unreal Engine's crash context says."""
+class LogExcerpt(Model):
+    """The last different errors of one log, in its order."""
 
-    engine_version: str | None = None
-    crash_type: str | None = None
-    error_message: str | None = None
-    build_configuration: str | None = None
-    game_name: str | None = None
+    name: str
+    last_errors: list[str]
 
 
 class Report(Model):
@@ -72,6 +70,7 @@ class Report(Model):
     wanted_files: list[WantedFile] = []
     annotations: dict[str, str] = {}
     unreal: Unreal | None = None
+    logs: list[LogExcerpt] = []
     warnings: list[str] = []
 
     @property

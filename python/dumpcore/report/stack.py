@@ -21,7 +21,10 @@ class Variable(Model):
 
 
 class Frame(Model):
-    """One call. A caller's `address` is its return address; inlined frames share their holder's address."""
+    """One call. A caller's `address` is its return address; inlined frames share their holder's address.
+
+    Its `role` is `reporting` where Unreal says that it only reports the failure.
+    """
 
     index: int
     address: str
@@ -32,6 +35,7 @@ class Frame(Model):
     line: int | None = None
     inlined: bool = False
     trust: Trust
+    role: Literal["reporting"] | None = None
     aliases: list[str] | None = None
     local_file: str | None = None
     variables: list[Variable] | None = None
@@ -46,11 +50,15 @@ class Fold(Model):
 
 
 class Thread(Model):
-    """A thread. `thread_id` is its index in the report, as a debugger numbers it."""
+    """A thread. `thread_id` is its index in the report, as a debugger numbers it.
+
+    `role` is what Unreal uses it for, such as `game`, `render` or `worker`.
+    """
 
     thread_id: int
     os_thread_id: int
     name: str | None = None
+    role: str | None = None
     stack_frames: list[Frame]
     walk_end: WalkEnd
     folds: list[Fold] | None = None

@@ -96,13 +96,13 @@ class Dumps:
         return analysis
 
     @contextmanager
-    def open(self, dump_id: str) -> Iterator[Dump]:
+    def open(self, dump_id: str, *, personal_data: bool = False) -> Iterator[Dump]:
         """A registered dump, open for variables and memory until the block ends."""
-        with self._open(self._registry.get(dump_id)) as dump:
+        with self._open(self._registry.get(dump_id), personal_data=personal_data) as dump:
             yield dump
 
     @contextmanager
-    def _open(self, registration: Registration) -> Iterator[Dump]:
+    def _open(self, registration: Registration, *, personal_data: bool = False) -> Iterator[Dump]:
         with _still_there(registration), self.analyzer(registration.options).open(registration.path) as dump:
             if dump.report.dump_id != registration.dump_id:
                 message = (
@@ -146,7 +146,7 @@ def _unless_poorer(new: Report, old: Report) -> Report:
 
 
 def _identify(path: str) -> str:
-    with open_crash(path) as crash, closing(_native.Dump(crash.dump)) as dump:
+    with open_crash(path) as crash, closing(_native.Dump(crash.source)) as dump:
         return dump.dump_id
 
 

@@ -111,4 +111,6 @@ def _lower(names: Sequence[str]) -> list[str]:
 
 def _after(prefix: list[str], names: list[str]) -> list[str]:
     """What follows `prefix` in `names`; nothing if they do not start with it."""
-    return names[len(prefix) :] if _lower(names[: len(prefix)]) == prefix else []
+    # A path from Unreal's own stack has its user's name hidden.
+    fits = all(name in (start, "<user>") for start, name in zip(prefix, _lower(names), strict=False))
+    return names[len(prefix) :] if fits else []

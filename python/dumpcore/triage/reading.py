@@ -13,6 +13,7 @@ from dumpcore import _native
 from dumpcore.errors import DumpcoreError
 from dumpcore.intake import Crash, Loader
 from dumpcore.intake.crash import is_url
+from dumpcore.intake.loading import Source
 from dumpcore.symbols import Scope, SymbolFinder
 from dumpcore.triage.entries import Entry, Failure, Outcome, Stack, StackModule
 from dumpcore.triage.rules import Rules
@@ -79,7 +80,7 @@ class Reader:
         """One outcome for each crash, in order."""
         outcomes: dict[int, Outcome] = {}
         with ExitStack() as scratch:
-            by_folder: defaultdict[str | None, dict[int, str | bytes]] = defaultdict(dict)
+            by_folder: defaultdict[str | None, dict[int, Source]] = defaultdict(dict)
             for index, source in enumerate(self._load(batch, scratch)):
                 if isinstance(source, DumpcoreError):
                     outcomes[index] = Failure.of(batch[index], source)
@@ -103,22 +104,22 @@ class Reader:
             sources = self._load(batch, scratch)
             return _native.builds([b"" if isinstance(each, DumpcoreError) else each for each in sources])
 
-    def _load(self, batch: Sequence[Crash], scratch: ExitStack) -> list[str | bytes | DumpcoreError]:
+    def _load(self, batch: Sequence[Crash], scratch: ExitStack) -> list[Source | DumpcoreError]:
         """Each crash as the engine takes it, or the reason why it cannot be had."""
 
-        def load(crash: Crash) -> str | bytes | DumpcoreError:
+        def load(crash: Crash) -> Source | DumpcoreError:
             try:
-                return self._loader.load(crash, scratch).dump
+                return self._loader.load(crash, scratch).source
             except DumpcoreError as error:
                 return error
 
         if batch and is_url(batch[0].file):
             with ThreadPoolExecutor(_PARALLEL_DOWNLOADS) as pool:
                 return list(pool.map(load, batch))
-        return [crash.file if crash.is_plain else load(crash) for crash in batch]
+        return [crash.file if crash.is_plain and not crash.companions else load(crash) for crash in batch]
 
     def _walk(
-        self, scope: Scope, sources: dict[int, str | bytes]
+        self, scope: Scope, sources: dict[int, Source]
     ) -> Iterator[tuple[int, _native.Row | DumpcoreError]]:
         scope.trim()
         try:

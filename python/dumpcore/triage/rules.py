@@ -84,6 +84,8 @@ class Rules:
         """
         if frame.module is None:
             return Ruling("skip", "outside every module")
+        if frame.role == "reporting":
+            return Ruling("skip", "Unreal's reporting")
         if ruling := self._look_up(frame.module, frame.function, raised):
             return ruling
         return Ruling("skip", "Windows") if frame.module in system else _OWN_CODE

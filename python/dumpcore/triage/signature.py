@@ -139,11 +139,14 @@ def explain(
         keyed = [frame for frame in own if label(frame) in cycle]
         parts = [" + ".join(cycle)]
         reasons = {"Keyed on the functions that recur, wherever the stack ran out.": None}
+    elif kind == "hang" and detail:
+        keyed, parts = [], []
+        reasons = {"Keyed on the scope that stalled, wherever in it the thread was caught.": None}
     elif own:
         keyed = own[:1]
         parts = [*prefixes, label(own[0])]
         reasons[f"Keyed on {parts[-1]}, the first frame of the program's own code."] = None
-        if raised and not own[0].function and own[1:]:
+        if raised and not own[0].function and own[1:] and frames[0].role != "reporting":
             parts.append(f"via {zlib.crc32(' '.join(map(label, own[1:])).encode()):08x}")
             reasons["That frame has no name and may be reporting code, so its callers count too."] = None
     else:
