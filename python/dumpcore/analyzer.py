@@ -47,7 +47,15 @@ class Analyzer:
 
             self.sources = tree.SourceTree(source_root, source_path_map)
 
-    def analyze(self, source: DumpSource, *, variables: bool = False, cdb: CdbMode | None = None, log_paths: Iterable[AnyPath] = (), personal_data: bool = False) -> Report:
+    def analyze(
+        self,
+        source: DumpSource,
+        *,
+        variables: bool = False,
+        cdb: CdbMode | None = None,
+        log_paths: Iterable[AnyPath] = (),
+        personal_data: bool = False,
+    ) -> Report:
         """The report on every thread of a dump, given as a path or as bytes.
 
         With `variables`, each frame has its arguments and locals. `cdb` holds for this call only.
@@ -59,7 +67,14 @@ class Analyzer:
                 dump.add_variables()
             return dump.report
 
-    def open(self, source: DumpSource, *, cdb: CdbMode | None = None, log_paths: Iterable[AnyPath] = (), personal_data: bool = False) -> Dump:
+    def open(
+        self,
+        source: DumpSource,
+        *,
+        cdb: CdbMode | None = None,
+        log_paths: Iterable[AnyPath] = (),
+        personal_data: bool = False,
+    ) -> Dump:
         """The report on a dump, and the dump itself, kept open for further questions."""
         with ExitStack() as resources:
             loaded, native = _open(source, resources, personal_data)
@@ -71,7 +86,9 @@ class Analyzer:
             report = Report.model_validate_json(native.report_json())
             used = native.used_modules()
             keys = [key for _, key in used]
-            report.signature = signature(report.kind, report.exception, report.stack_frames, keys, native.detail)
+            report.signature = signature(
+                report.kind, report.exception, report.stack_frames, keys, native.detail
+            )
             scope.describe(report, used)
             logs = Logs(gather(log_paths, loaded.logs))
             if report.unreal or report.annotations or logs.files:

@@ -31,7 +31,9 @@ class Dump:
     `index`, and `depth` is how many levels of children a value gets.
     """
 
-    def __init__(self, native: _native.Dump, report: Report, scope: Scope, resources: ExitStack, logs: Logs) -> None:
+    def __init__(
+        self, native: _native.Dump, report: Report, scope: Scope, resources: ExitStack, logs: Logs
+    ) -> None:
         self.native = native
         self.report = report
         self.scope = scope

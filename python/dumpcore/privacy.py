@@ -10,10 +10,10 @@ HIDDEN = "<hidden>"
 # How the name of a private value ends. `_` stands for any one separator, or for none.
 _PRIVATE_NAMES = """
     password passwd pass pwd passphrase secret token credential credentials auth authorization cookie ticket
-    api_key access_key secret_key private_key license_key encryption_key session_key auth_key aes_key signing_key
-    exchange_code auth_code session_id login login_id user user_name user_id account account_id account_name
-    player_id player_name display_name steam_id xuid puid machine_id machine_name computer computer_name
-    host_name client_id install_id installation_id hardware_id hwid email e_mail ip_address
+    api_key access_key secret_key private_key license_key encryption_key session_key auth_key aes_key
+    signing_key exchange_code auth_code session_id login login_id user user_name user_id account account_id
+    account_name player_id player_name display_name steam_id xuid puid machine_id machine_name computer
+    computer_name host_name client_id install_id installation_id hardware_id hwid email e_mail ip_address
 """
 _ENDING = "(?:" + "|".join(name.replace("_", "[-_. ]?") for name in _PRIVATE_NAMES.split()) + ")"
 _VALUE = r"""(?P<value>"[^"\n]*"?|'[^'\n]*'|(?:(?:Bearer|Basic) )?[^\s"']+)"""
@@ -22,7 +22,8 @@ _PRIVATE_VALUES = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         # `name=value` and `name: value`, but neither a comparison, a C++ scope nor a log's category.
-        rf"""(?:{_ENDING}|[-?&]key)"? ?(?:=(?!=)|:(?!:)) ?(?!(?:Error|Warning|Display|Verbose|Fatal):){_VALUE}""",
+        rf"""(?:{_ENDING}|[-?&]key)"? ?(?:=(?!=)|:(?!:)) ?"""
+        rf"(?!(?:Error|Warning|Display|Verbose|Fatal):){_VALUE}",
         rf"(?<!\S)--?[\w.-]{{0,40}}?(?:password|secret|token|api[-_]?key|user(?:name)?) +(?!-){_VALUE}",
         r"\b(?:Bearer|run by) (?P<value>[^\s\"']*[^\s\"'.])",
         r"://(?P<value>[^\s/@]{1,200})@",
@@ -31,7 +32,18 @@ _PRIVATE_VALUES = [
 ]
 # Values that say nothing of anyone, and account names that are also ordinary words.
 _HARMLESS = {"", "0", "1", "-1", "true", "false", "none", "null", "nullptr", "unknown", "unused", HIDDEN}
-_COMMON_WORDS = {"user", "admin", "administrator", "owner", "default", "system", "game", "test", "build", "root"}
+_COMMON_WORDS = {
+    "user",
+    "admin",
+    "administrator",
+    "owner",
+    "default",
+    "system",
+    "game",
+    "test",
+    "build",
+    "root",
+}
 _SHORTEST = 3
 
 
@@ -50,7 +62,9 @@ class Scrubber:
                 text = re.sub(rf"(?i)(?<![^\W_]){re.escape(word)}(?![^\W_])", HIDDEN, text)
         # The patterns are slow, and the stack that an ensure appends is long and has none of these.
         lines = text.split("\n")
-        return "\n".join(line if line.endswith("!UnknownFunction []") else _without_values(line) for line in lines)
+        return "\n".join(
+            line if line.endswith("!UnknownFunction []") else _without_values(line) for line in lines
+        )
 
     def mapping(self, values: Mapping[str, str]) -> dict[str, str]:
         return {name: HIDDEN if is_private(name) else self(value) for name, value in values.items()}
@@ -74,4 +88,8 @@ def _without_values(text: str) -> str:
 def _hide_value(match: re.Match[str]) -> str:
     if match["value"].strip("\"',;.)").lower() in _HARMLESS:
         return match[0]
-    return match.string[match.start() : match.start("value")] + HIDDEN + match.string[match.end("value") : match.end()]
+    return (
+        match.string[match.start() : match.start("value")]
+        + HIDDEN
+        + match.string[match.end("value") : match.end()]
+    )

@@ -1,4 +1,4 @@
-"""Adds to a report what lies round its dump, the logs and Unreal's data, and keeps personal data out of it."""
+"""Adds to a report its logs and Unreal's data, and keeps personal data out of it."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress

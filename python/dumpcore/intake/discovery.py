@@ -9,7 +9,15 @@ from pathlib import Path
 from dumpcore.errors import DumpError, RequestError
 from dumpcore.intake.crash import MEMBER_MARK, Crash, is_dump, is_url, is_zip, unreadable
 from dumpcore.intake.neighbours import names_beside
-from dumpcore.intake.unreal import CONTEXT_NAME, is_bundle_file, is_bundle_name, is_context, is_own_dump, paired, split
+from dumpcore.intake.unreal import (
+    CONTEXT_NAME,
+    is_bundle_file,
+    is_bundle_name,
+    is_context,
+    is_own_dump,
+    paired,
+    split,
+)
 from dumpcore.symbols.folders import module_files
 
 _CRASHPAD_MARK = "settings.dat"
@@ -61,7 +69,9 @@ def _completed(crash: Crash) -> Crash:
     if not any(map(is_context, names)):
         return crash
     crashes = paired(crash._replace(file=folder + each) for each in names)
-    return next((it for it in crashes if crash.file in (it.file, *(each.file for each in it.companions))), crash)
+    return next(
+        (it for it in crashes if crash.file in (it.file, *(each.file for each in it.companions))), crash
+    )
 
 
 def _split(path: str) -> tuple[str, str | None]:

@@ -69,7 +69,9 @@ def split(path: str) -> tuple[str, str]:
 def is_bundle(head: bytes) -> bool:
     """Whether a file that starts so is what the crash reporter uploads."""
     with suppress(zlib.error):
-        return zlib.decompressobj().decompress(head[:_SNIFFED], 8).removeprefix(_MARK).startswith(_NAME_LENGTH)
+        return (
+            zlib.decompressobj().decompress(head[:_SNIFFED], 8).removeprefix(_MARK).startswith(_NAME_LENGTH)
+        )
     return False
 
 
@@ -89,7 +91,9 @@ def unbundle(chunks: Iterable[bytes]) -> dict[str, bytes]:
         for chunk in chunks:
             data += inflater.decompress(chunk, LARGEST_BUNDLE + 1 - len(data))
             if len(data) > LARGEST_BUNDLE:
-                raise DumpError("dump_too_large", f"the Unreal bundle unpacks to over {LARGEST_BUNDLE >> 20} MiB")
+                raise DumpError(
+                    "dump_too_large", f"the Unreal bundle unpacks to over {LARGEST_BUNDLE >> 20} MiB"
+                )
             if inflater.eof:
                 break
     except zlib.error as error:

@@ -55,7 +55,9 @@ class Logs(NamedTuple):
         try:
             return Page(*read_page(log, self.scrub, RANKS[level], contains.lower(), before, limit, room))
         except OSError as error:
-            raise RequestError("file_unreadable", f"The log {log.name} cannot be read: {error.strerror}.") from error
+            raise RequestError(
+                "file_unreadable", f"The log {log.name} cannot be read: {error.strerror}."
+            ) from error
 
 
 def gather(paths: Iterable[str | os.PathLike[str]], beside: Iterable[Log]) -> list[Log]:

@@ -19,7 +19,13 @@ _CONTINUATION = re.compile(r"(?:\n[^\[\r\n][^\n]*){1,3}")
 
 
 def read_page(
-    log: Log, scrub: Callable[[str], str], least: int, wanted: str, before: int | None, limit: int, room: int | None
+    log: Log,
+    scrub: Callable[[str], str],
+    least: int,
+    wanted: str,
+    before: int | None,
+    limit: int,
+    room: int | None,
 ) -> tuple[list[str], int | None]:
     """`Logs.read`, for lines of the rank `least` that hold `wanted`, which is in lower case."""
     lines: list[str] = []

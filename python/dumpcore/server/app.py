@@ -7,7 +7,17 @@ from dumpcore.graph import Graph
 from dumpcore.server import prompts, resources
 from dumpcore.server.core import Server
 from dumpcore.server.registry import Options
-from dumpcore.server.tools import analysis, building, inspecting, patching, reading, source, thinking, triage
+from dumpcore.server.tools import (
+    analysis,
+    building,
+    inspecting,
+    logs,
+    patching,
+    reading,
+    source,
+    thinking,
+    triage,
+)
 from dumpcore.settings import load_settings
 from dumpcore.store import workspace_store
 
@@ -17,6 +27,7 @@ GROUPS: list[Callable[[Server], None]] = [
     reading.register,
     inspecting.register,
     source.register,
+    logs.register,
     triage.register,
     patching.register,
     building.register,

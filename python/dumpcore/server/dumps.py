@@ -103,7 +103,11 @@ class Dumps:
 
     @contextmanager
     def _open(self, registration: Registration, *, personal_data: bool = False) -> Iterator[Dump]:
-        with _still_there(registration), self.analyzer(registration.options).open(registration.path) as dump:
+        analyzer, logs = self.analyzer(registration.options), registration.options.log_paths
+        with (
+            _still_there(registration),
+            analyzer.open(registration.path, log_paths=logs, personal_data=personal_data) as dump,
+        ):
             if dump.report.dump_id != registration.dump_id:
                 message = (
                     f"{registration.path} now holds another dump. Call analyze_dump with that dump_path."

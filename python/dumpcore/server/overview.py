@@ -43,6 +43,8 @@ def overview(report: Report, options: Options, source: SourceContext | None, **e
         omitted[key] = len(items) - len(answer[key])
 
     add("findings", report.findings, 0.35, _finding)
+    if errors := [line for log in report.logs for line in reversed(log.last_errors)]:
+        add("last_log_errors", errors, 0.15, clip)
     add("stack_frames", report.stack_frames, 0.55, shapes.frame)
     add("wanted_files", report.wanted_files, 0.2, _wanted)
     answer["registers"] = _brief(report.registers, room(0.25))

@@ -25,14 +25,16 @@ def frame(frame: Frame) -> Answer:
         "line": frame.line or 0,
         "address": frame.address,
         "trust": frame.trust,
-        **present(module_offset=not frame.function and frame.module_offset, inlined=frame.inlined),
+        **present(
+            module_offset=not frame.function and frame.module_offset, inlined=frame.inlined, role=frame.role
+        ),
     }
 
 
 def frame_name(frame: Frame) -> str:
     if frame.function:
         return clip(frame.function, 100)
-    return f"{clip(frame.module, 100)}+{frame.module_offset}" if frame.module else frame.address
+    return "+".join(filter(None, [clip(frame.module or "", 100), frame.module_offset])) or frame.address
 
 
 def cpu_time(thread: Thread) -> Answer:
@@ -51,7 +53,7 @@ def thread_row(report: Report, thread: Thread) -> Answer:
         "thread_id": thread.thread_id,
         "os_thread_id": thread.os_thread_id,
         "os_thread_id_hex": f"0x{thread.os_thread_id:X}",
-        **present(name=clip(thread.name or "", 100)),
+        **present(name=clip(thread.name or "", 100), role=thread.role),
         "is_faulting": thread.thread_id == report.crashing_thread,
         "state_hint": UNKNOWN,
         "top_frame": frame(thread.stack_frames[0]) if thread.stack_frames else None,

@@ -28,10 +28,17 @@ def complete(report: Report, unreal: Unreal) -> None:
     assign_roles(report)
     unreal.crash_type = unreal.crash_type or _CRASH_TYPES.get(report.kind)
     # As in `5.6.1-44394996+++UE5+Release-5.6` and `++UE5+Release-5.6-CL-44394996`.
-    if found := re.search(r"(?:^[\d.]+|CL)-([1-9]\d{0,11})", f"{unreal.engine_version} {unreal.build_version}"):
+    if found := re.search(
+        r"(?:^[\d.]+|CL)-([1-9]\d{0,11})", f"{unreal.engine_version} {unreal.build_version}"
+    ):
         unreal.changelist = int(found[1])
     program = report.modules[0] if report.modules else None
-    if not unreal.engine_version and program and program.version and program.module.lower().startswith(_EDITORS):
+    if (
+        not unreal.engine_version
+        and program
+        and program.version
+        and program.module.lower().startswith(_EDITORS)
+    ):
         unreal.engine_version = program.version.rpartition(".")[0]
     if not unreal.error_message and report.kind in ("assert", "gpu_crash", "out_of_memory"):
         _take_message_from_logs(report, unreal)

@@ -151,22 +151,29 @@ impl Crash {
         self.kind.is_some_and(|kind| !matches!(kind, Kind::Crash | Kind::Hang))
     }
 
-    /// Finds a hung thread, and the reporting frames that Unreal 5 lists only under `Threads`.
+    /// Finds a hung thread, and the frames that `PCallStack` lacks and `Threads` has: in Unreal 5 the reporting
+    /// frames, and in 4.26 the outermost few.
     fn choose_stack(&mut self, dump: &Dump) {
         let ip = dump.exception_thread.and_then(|index| dump.start_context(index)).map(|context| context.ip);
         let is_hang = self.kind == Some(Kind::Hang);
         // A watchdog may wait at the same address as the thread that it reports.
-        if !is_hang && ip.is_some_and(|ip| self.addresses.contains(&ip)) {
+        let has_top = !is_hang && ip.is_some_and(|ip| self.addresses.contains(&ip));
+        let last = stacks::portable(self.head().element("PCallStack")).last();
+        if has_top && last.is_some_and(|frame| frame.module.eq_ignore_ascii_case(b"ntdll")) {
             return;
         }
-        self.failed_at =
-            self.addresses.first().copied().filter(|_| self.was_raised() && !self.is_context_alone);
+        self.failed_at = self
+            .addresses
+            .first()
+            .copied()
+            .filter(|_| self.was_raised() && !has_top && !self.is_context_alone);
         if let Some((id, whole)) = self.crashed_thread(dump) {
             self.thread = dump.threads.iter().position(|it| is_hang && Some(u64::from(it.id)) == id);
-            if self.addresses.is_empty() {
-                self.addresses = whole;
-            } else if let Some(start) = whole.iter().position(|&address| Some(address) == self.failed_at) {
-                self.addresses = [&whole[..start], &self.addresses].concat();
+            let agrees = |&start: &usize| whole[start..].iter().zip(&self.addresses).all(|(a, b)| a == b);
+            if let Some(start) = (0..whole.len()).find(agrees) {
+                let above = if self.failed_at.is_some() { &whole[..start] } else { &[] };
+                let below = whole.get(start + self.addresses.len()..).unwrap_or_default();
+                self.addresses = [above, &self.addresses, below].concat();
             }
         }
         if is_hang && self.thread.is_none() {

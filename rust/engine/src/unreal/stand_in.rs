@@ -49,17 +49,16 @@ pub fn dump(mut document: Document) -> Source {
     Source::Memory(Box::new(file))
 }
 
-/// How many frames of `PCallStack` lie above the fault. With no dump to say where that is, the named stack
-/// does: it starts there and ends where the portable one does.
+/// How many frames of `PCallStack` are Unreal 4's handler. With no dump to say where the fault is, the named
+/// stack does: it starts there.
 pub fn handler_frames(head: Xml) -> usize {
-    let portable: Vec<_> = stacks::portable(head.element("PCallStack")).collect();
+    let portable = stacks::portable(head.element("PCallStack"));
+    let modules: Vec<_> = portable.map(|frame| String::from_utf8_lossy(frame.module)).collect();
     let text = head.element("CallStack").text();
-    let named: Vec<_> = text.lines().filter_map(|line| line.trim().split('!').next()).collect();
-    let extra = portable.len().saturating_sub(named.len());
-    let starts_in_handler = portable.first().is_some_and(|frame| frame.module.eq_ignore_ascii_case(b"ntdll"));
-    let mut pairs = portable[extra..].iter().zip(&named);
-    let agree = pairs.all(|(frame, name)| is_named(&String::from_utf8_lossy(frame.module), name));
-    if starts_in_handler && agree && !named.is_empty() { extra } else { 0 }
+    let named = || text.lines().filter_map(|line| line.trim().split('!').next());
+    let agrees = |&start: &usize| modules[start..].iter().zip(named()).all(|(it, name)| is_named(it, name));
+    let starts_in_handler = modules.first().is_some_and(|module| module.eq_ignore_ascii_case("ntdll"));
+    (0..modules.len()).find(agrees).filter(|_| starts_in_handler).unwrap_or(0)
 }
 
 fn record(fields: &[u32], len: usize) -> Vec<u8> {
