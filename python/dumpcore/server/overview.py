@@ -76,11 +76,14 @@ def verdict(report: Report) -> str:
     """The first finding, else only what the dump itself records."""
     if report.findings:
         return clip(report.findings[0].summary, 600)
-    if not (fault := report.exception) or report.kind == "snapshot":
+    if report.kind == "snapshot":
         return f"No crash is recorded: this is a snapshot of {len(report.threads)} threads."
-    text = fault.name or f"Exception {fault.code}"
-    if fault.access:
-        text += f" ({fault.access} of {fault.fault_address})"
+    # The exception of an assert or a stall is only how it was reported.
+    text = report.kind.replace("_", " ").capitalize()
+    if report.kind == "crash" and (fault := report.exception):
+        text = fault.name or f"Exception {fault.code}"
+        if fault.access:
+            text += f" ({fault.access} of {fault.fault_address})"
     if frame := main_frame(report):
         text += f" {'under' if frame.index else 'in'} {shapes.frame_name(frame)}"
         if frame.file:
