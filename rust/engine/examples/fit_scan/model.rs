@@ -5,7 +5,7 @@ use dumpcore_engine::unwind::lattice::{FEATURES, Lattice};
 const EPOCHS: usize = 12;
 const RATE: f32 = 0.25;
 /// How hard each weight is pulled towards zero, against the weights of all examples together.
-const PULL: f32 = 0.5;
+const PULL: f32 = 2.0;
 /// Steps through the examples in an order that is mixed, and the same on every run.
 const MIXING_PRIME: usize = 1_000_003;
 

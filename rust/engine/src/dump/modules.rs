@@ -16,6 +16,7 @@ use crate::identity::{CodeId, CodeView, file_name};
 const RECORD_SIZE: usize = 108;
 /// Sixteen times what a large Unreal editor loads.
 pub const MAX_MODULES: usize = 1 << 15;
+const STRETCHES: usize = 4096;
 const MAX_CODEVIEW: u32 = 4096;
 /// The most that is read at once to get at every module's name.
 const MAX_NAMES_SPAN: u64 = 8 << 20;
@@ -26,6 +27,8 @@ pub struct ModuleList {
     /// Base, size and index, sorted by base.
     by_address: Vec<(u64, u32, u32)>,
     address_mask: u64,
+    /// Whether some module touches each 16 MiB of the address space, folded onto this many.
+    coverage: Box<[bool; STRETCHES]>,
     pub is_whole: bool,
 }
 
@@ -63,7 +66,13 @@ impl ModuleList {
             },
         ));
         by_address.sort_unstable_by_key(|&(base, ..)| base);
+        let mut coverage = Box::new([false; STRETCHES]);
+        for &(base, size, _) in &by_address {
+            (base >> 24..=base.saturating_add(size.into()) >> 24)
+                .for_each(|it| coverage[it as usize % STRETCHES] = true);
+        }
         Self {
+            coverage,
             records: start..start + records.len(),
             stream: stream.into_owned(),
             by_address,
@@ -83,6 +92,12 @@ impl ModuleList {
     /// Each base, size and index, by base.
     pub fn ranges(&self) -> &[(u64, u32, u32)] {
         &self.by_address
+    }
+
+    /// A quick test that most addresses outside every module fail.
+    #[inline]
+    pub fn may_hold(&self, address: u64) -> bool {
+        self.coverage[(address >> 24) as usize % STRETCHES]
     }
 
     /// The index of the module that holds `address`.

@@ -4,6 +4,7 @@
 //! each module. It is not in a small dump, but the cookies of several frames give it away.
 
 use super::place::Place;
+use super::words::{Kind, Words};
 
 /// Cookies made with one secret, on one stack, differ only in these bits.
 const VARYING: u64 = 0xF_FFF0;
@@ -15,31 +16,33 @@ const FRAMES_EACH: usize = 8;
 const JURORS: usize = 16;
 
 /// Gives each candidate its cookie, if it has one. `words` are addresses and values, from the lowest up.
-pub fn link(candidates: &mut [Place], words: &[(u64, u64)]) {
-    let mut words: Vec<_> = words.iter().map(|&(at, value)| ((at ^ value) & !VARYING, at, value)).collect();
-    words.sort_unstable();
-    for group in words.chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() > 1) {
-        let owner = |candidates: &[Place], secret: u64, &(_, at, value): &(u64, u64, u64)| {
-            let sp = value ^ secret;
-            (SMALLEST_FRAME..LARGEST_FRAME)
-                .contains(&at.wrapping_sub(sp))
-                .then(|| candidates.binary_search_by_key(&sp, |it| it.sp).ok())
-        };
-        let proposals = sample(group, PROPOSERS).flat_map(|&(_, at, value)| {
-            let below =
-                &candidates[..candidates.partition_point(|it| it.sp.saturating_add(SMALLEST_FRAME) <= at)];
-            below.iter().rev().take(FRAMES_EACH).map(move |candidate| value ^ candidate.sp)
-        });
-        // A leftover cookie may have lost its return address, but none lies below its own stack pointer.
-        let votes = |secret| -> i32 {
-            let vote = |word| owner(candidates, secret, word).map_or(-2, |found| found.is_some().into());
-            sample(group, JURORS).map(vote).sum()
-        };
-        let best = proposals.map(|secret| (votes(secret), secret)).max();
-        let Some((2.., secret)) = best else { continue };
-        for word in group {
-            if let Some(Some(index)) = owner(candidates, secret, word) {
-                candidates[index].cookie = Some(word.1);
+pub fn link(candidates: &mut [Place], stack: &Words, mut words: Vec<(u64, u64)>) {
+    let family = |&(at, value): &(u64, u64)| (at ^ value) & !VARYING;
+    words.retain(|&(at, _)| stack.kind(at) == Kind::Other);
+    words.sort_by_key(family);
+    // Whether the frame's stack pointer is that of a candidate. A leftover cookie may have lost its return
+    // address, but none lies below its own stack pointer.
+    let has_owner = |secret: u64, &(at, value): &(u64, u64)| {
+        let fits = (SMALLEST_FRAME..LARGEST_FRAME).contains(&at.wrapping_sub(value ^ secret));
+        fits.then(|| stack.is_above_candidate(value ^ secret))
+    };
+    for group in words.chunk_by(|a, b| family(a) == family(b)).filter(|group| group.len() > 1) {
+        let jurors: Vec<_> = sample(group, JURORS).copied().collect();
+        let mut best = (0, 0);
+        for &(at, value) in sample(group, PROPOSERS) {
+            let below = candidates.partition_point(|it| it.sp.saturating_add(SMALLEST_FRAME) <= at);
+            for secret in candidates[below.saturating_sub(FRAMES_EACH)..below].iter().map(|it| value ^ it.sp)
+            {
+                best = best.max((
+                    jurors.iter().map(|word| has_owner(secret, word).map_or(-2, i32::from)).sum(),
+                    secret,
+                ));
+            }
+        }
+        let (2.., secret) = best else { continue };
+        for &(at, value) in group.iter().filter(|word| has_owner(secret, word) == Some(true)) {
+            if let Ok(index) = candidates.binary_search_by_key(&(value ^ secret), |it| it.sp) {
+                candidates[index].cookie = Some(at);
             }
         }
     }

@@ -1,7 +1,8 @@
 //! The facts that tell a live return address from a leftover. Each is an index into a table of weights.
 
 use super::place::{Known, Place, Shape};
-use super::survey::{Kind, Survey, Way};
+use super::survey::{Survey, Way};
+use super::words::Kind;
 use crate::process::Role;
 use crate::unwind::Cpu;
 use crate::unwind::site::Call;
@@ -129,13 +130,16 @@ impl<C: Cpu> Survey<'_, C> {
         }
         let [below, above] = self.copies[index].map(|count| doublings(count.into()));
         add(COPIES.at([below, above, self.elsewhere.contains(&value).into()]));
-        let word = |offset: i64| self.word(slot.wrapping_add_signed(offset * Self::WORD as i64));
+        let word = |offset: i64| slot.wrapping_add_signed(offset * Self::WORD as i64);
         for (neighbour, offset) in NEIGHBOURS.into_iter().enumerate() {
-            add(NEIGHBOUR.at([neighbour, word(offset).kind as usize]));
+            add(NEIGHBOUR.at([neighbour, self.words.kind(word(offset)) as usize]));
         }
-        for (pointee, offset) in POINTEES.enumerate() {
-            let pointers = word(offset).is_pointed_at;
-            (0..2).filter(|&odd| pointers[odd]).for_each(|odd| add(POINTEE.at([odd, pointee])));
+        for (odd, pointees) in self.words.pointed_at(word(POINTEES.start)).into_iter().enumerate() {
+            let mut pointees = pointees & ((1 << (POINTEES.end - POINTEES.start)) - 1);
+            while pointees != 0 {
+                add(POINTEE.at([odd, pointees.trailing_zeros() as usize]));
+                pointees &= pointees - 1;
+            }
         }
         if place.cookie.is_some() {
             add(HAS_COOKIE.at([0]));
@@ -143,7 +147,7 @@ impl<C: Cpu> Survey<'_, C> {
     }
 
     /// The facts about a frame's being called by the candidate at `index`.
-    #[inline]
+    #[inline(always)]
     pub fn step_evidence(&self, way: &Way, index: usize, add: &mut impl FnMut(usize)) {
         let (callee, caller) = (&way.from, &self.candidates[index]);
         let slot = caller.sp - Self::WORD;
@@ -197,7 +201,7 @@ impl<C: Cpu> Survey<'_, C> {
         if callee.twins != [None; 2] {
             let [below, above] = callee.twins.map(|twin| {
                 let Some(slot) = twin.map(|sp| sp.wrapping_add(size)) else { return 0 };
-                match self.word(slot).kind {
+                match self.words.kind(slot) {
                     Kind::Candidate
                         if self.scene.stack.word(C::ARCH, slot) == Some(caller.address.value()) =>
                     {

@@ -56,7 +56,7 @@ fn lay_out<C: Cpu>(scene: &Scene, top: &Frame, mut truth: &[u64]) -> Option<[Lat
     let mut last_of =
         |&address: &u64| highest.find(|&index| survey.candidates[index].address.value() == address);
     let start = if is_whole {
-        survey.reached(&frame)
+        survey.reached(&frame).0
     } else {
         survey.candidates[truth.iter().rev().map(&mut last_of).last()??]
     };

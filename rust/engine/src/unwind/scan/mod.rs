@@ -15,18 +15,23 @@ mod place;
 mod start;
 mod survey;
 pub(super) mod weights;
+mod words;
 
-use place::{Place, Shape};
+use place::{Known, Place, Shape};
+use rustc_hash::FxHashMap;
 pub(super) use start::plain_start;
 use survey::Survey;
 
 use super::{Cpu, Frame, Scene};
 use crate::registers::Registers;
 
-/// How many of the candidates above a frame are weighed one by one. Of those beyond, only the likeliest are.
-const NEAR: usize = 12;
-/// The same for a frame that the walk has really reached, or one that may have allocated on the stack.
+/// How many of the promising candidates above a frame are weighed one by one. Of those beyond, only the
+/// likeliest are.
+const NEAR: usize = 6;
+/// How many candidates of any kind are weighed for a frame that is real, or may have allocated on the stack.
 const NEAR_WIDE: usize = 512;
+/// A candidate is promising when its chain is within this of the best one from a higher slot.
+const PROMISE: Score = 64;
 
 type Score = i32;
 
@@ -43,13 +48,22 @@ pub(super) enum Found {
 
 pub(super) struct Search<'a, C> {
     survey: Survey<'a, C>,
-    /// For each candidate, its own evidence plus that of the best chain from it.
-    scores: Vec<Score>,
-    /// For each candidate, the best one from it on.
-    best_onward: Vec<usize>,
-    /// The same among those in its own module, and the next one there.
-    best_in_module: Vec<usize>,
-    next_in_module: Vec<Option<usize>>,
+    /// One for each candidate.
+    chains: Vec<Chain>,
+    /// The promising candidates, from the highest down.
+    promising: Vec<usize>,
+    /// For each module, the candidate with the best chain so far.
+    best_in_module: FxHashMap<usize, usize>,
+}
+
+/// The best chain from a candidate.
+#[derive(Clone, Copy)]
+struct Chain {
+    /// The candidate's own evidence included.
+    score: Score,
+    caller: Option<usize>,
+    /// The candidate with the best chain, from this one up.
+    best_onward: usize,
 }
 
 impl<'a, C: Cpu> Search<'a, C> {
@@ -57,33 +71,40 @@ impl<'a, C: Cpu> Search<'a, C> {
     pub fn new(scene: &'a Scene<'a>, context: &Registers, frame: &Frame) -> Self {
         let survey = Survey::new(scene, context, frame);
         let count = survey.candidates.len();
-        let mut search = Self {
-            next_in_module: survey.next_in_module(),
-            survey,
-            scores: vec![0; count],
-            best_onward: vec![0; count],
-            best_in_module: vec![0; count],
-        };
+        let chains = vec![Chain { score: 0, caller: None, best_onward: 0 }; count];
+        let best_in_module = FxHashMap::default();
+        let mut search = Self { survey, chains, promising: Vec::new(), best_in_module };
+        let mut best = (Score::MIN / 2, 0);
         for index in (0..count).rev() {
-            let mut score = search.best_caller(&search.survey.candidates[index], Some(index)).0;
+            let (place, mut score) = (&search.survey.candidates[index], 0);
             search.survey.address_evidence(index, &mut |feature| score += Score::from(C::WEIGHTS[feature]));
-            search.scores[index] = score;
-            let better =
-                |other: Option<usize>| other.filter(|&it| search.scores[it] > score).unwrap_or(index);
-            search.best_onward[index] = better(search.best_onward.get(index + 1).copied());
-            search.best_in_module[index] =
-                better(search.next_in_module[index].map(|it| search.best_in_module[it]));
+            let (onward, caller) = search.best_caller(place, Some(index));
+            score += onward;
+            if score >= best.0 - PROMISE {
+                search.promising.push(index);
+            }
+            best = best.max((score, index));
+            search.chains[index] = Chain { score, caller, best_onward: best.1 };
+            if let Some(module) = place.module {
+                let in_module = search.best_in_module.entry(module.index).or_insert(index);
+                if search.chains[*in_module].score < score {
+                    *in_module = index;
+                }
+            }
         }
         search
     }
 
     /// The likeliest caller of `frame`, whose own callee is `callee`.
     pub fn caller(&self, frame: &Frame, callee: Option<&Frame>) -> Found {
-        let place = self.survey.reached(frame);
-        if callee.is_some_and(|callee| self.survey.starts_thread(&self.survey.reached(callee), &place)) {
+        let (place, listed) = self.survey.reached(frame);
+        if callee.is_some_and(|callee| self.survey.starts_thread(&self.survey.reached(callee).0, &place)) {
             return Found::ThreadStart;
         }
-        let Some(index) = self.best_caller(&place, None).1 else { return Found::Nothing };
+        let chosen = listed
+            .filter(|&it| self.survey.candidates[it].known == Known::Nothing)
+            .and_then(|it| self.chains[it].caller);
+        let Some(index) = chosen.or_else(|| self.best_caller(&place, None).1) else { return Found::Nothing };
         let caller = &self.survey.candidates[index];
         let slot = caller.sp - Survey::<C>::WORD;
         let frame_register = match place.shape {
@@ -104,19 +125,28 @@ impl<'a, C: Cpu> Search<'a, C> {
             best.0 = weight(self.survey.end_evidence(&way.from));
         }
         let mut weigh = |caller: usize| {
-            let mut score = self.scores[caller];
+            let mut score = self.chains[caller].score;
             self.survey.step_evidence(&way, caller, &mut |feature| score += weight(feature));
             if score > best.0 {
                 best = (score, Some(caller));
             }
         };
-        let is_wide = index.is_none() || matches!(place.shape, Shape::Dynamic { .. });
-        let near_end = way.callers.end.min(way.callers.start + if is_wide { NEAR_WIDE } else { NEAR });
-        (way.callers.start..near_end).for_each(&mut weigh);
-        if near_end < way.callers.end {
-            weigh(self.best_onward[near_end]);
-            let mut same_module = std::iter::successors(index, |&it| self.next_in_module[it]);
-            same_module.find(|&it| it >= near_end).into_iter().for_each(|it| weigh(self.best_in_module[it]));
+        let is_wide =
+            index.is_none() || way.callers.len() == 1 || matches!(place.shape, Shape::Dynamic { .. });
+        let mut beyond = way.callers.end.min(way.callers.start + NEAR_WIDE);
+        if is_wide {
+            (way.callers.start..beyond).for_each(&mut weigh);
+        } else {
+            beyond = way.callers.start;
+            for &caller in self.promising.iter().rev().skip_while(|&&it| it < way.callers.start).take(NEAR) {
+                weigh(caller);
+                beyond = caller + 1;
+            }
+        }
+        if beyond < way.callers.end {
+            weigh(self.chains[beyond].best_onward);
+            let in_module = place.module.and_then(|module| self.best_in_module.get(&module.index).copied());
+            in_module.filter(|&it| it > beyond).into_iter().for_each(&mut weigh);
             self.survey.past_cookie(&way).for_each(weigh);
         }
         (best.0 + way.note.map_or(0, weight), best.1)

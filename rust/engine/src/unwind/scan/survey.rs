@@ -6,6 +6,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::place::{Known, Place, Shape};
+use super::words::{Kind, Words};
 use super::{cookies, evidence};
 use crate::address::CodeAddress;
 use crate::process::Role;
@@ -32,32 +33,8 @@ pub struct Survey<'a, C> {
     pub copies: Vec<[u32; 2]>,
     /// The pointers into modules that lie where no return address can.
     pub elsewhere: FxHashSet<u64>,
-    /// One for each word from `first_word`.
-    words: Vec<Word>,
-    first_word: u64,
+    pub words: Words,
     cpu: PhantomData<C>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Word {
-    pub kind: Kind,
-    /// Whether a register, or a word below it, points at its first byte; and at another of its bytes.
-    pub is_pointed_at: [bool; 2],
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    Missing,
-    Zero,
-    Small,
-    Candidate,
-    InModule,
-    StackBelow,
-    StackJustAbove,
-    StackAbove,
-    Aligned,
-    Negative,
-    Other,
 }
 
 /// Where a frame's caller may be.
@@ -74,60 +51,33 @@ impl<'a, C: Cpu> Survey<'a, C> {
     pub const WORD: u64 = C::ARCH.word() as u64;
 
     pub fn new(scene: &'a Scene<'a>, context: &Registers, frame: &Frame) -> Self {
+        let (words, sorted) = Words::read::<C>(scene, context);
         let mut survey = Self {
             scene,
             origin: frame.registers.sp(),
-            candidates: Vec::new(),
+            candidates: Vec::with_capacity(
+                sorted.near_modules.len() * Self::WORD as usize / C::SLOT_STEP as usize + 8,
+            ),
             copies: Vec::new(),
-            elsewhere: FxHashSet::default(),
-            words: Vec::new(),
-            first_word: scene.stack.start.checked_next_multiple_of(Self::WORD).unwrap_or(u64::MAX),
+            elsewhere: FxHashSet::with_capacity_and_hasher(sorted.near_modules.len() / 2, Default::default()),
+            words,
             cpu: PhantomData,
         };
-        let odd_words = survey.read(context);
-        survey.pair_twins();
-        cookies::link(&mut survey.candidates, &odd_words);
-        survey
-    }
-
-    /// Returns the words that could be cookies, each after its address.
-    fn read(&mut self, context: &Registers) -> Vec<(u64, u64)> {
-        let (process, stack) = (self.scene.process, &self.scene.stack);
-        let bytes = stack.from(self.first_word).unwrap_or_default();
-        let count = bytes.len().min((u64::MAX - self.first_word) as usize) / C::ARCH.word();
-        self.words = vec![Word { kind: Kind::Zero, is_pointed_at: [false; 2] }; count];
-        context.known().for_each(|(_, value)| self.point_at(value));
-        let mut odd_words = Vec::new();
-        for (index, word) in bytes.chunks_exact(C::ARCH.word()).take(count).enumerate() {
-            let (slot, value) =
-                (self.first_word + index as u64 * Self::WORD, C::ARCH.word_at(word, 0).unwrap_or(0));
-            self.words[index].kind = match value {
-                0 => continue,
-                1..0x1_0000 => Kind::Small,
-                _ if (stack.start.saturating_sub(START_SLACK)..stack.end()).contains(&value) => {
-                    // A callee may save a register in its home space, a little above where it points.
-                    if value.saturating_add(C::SMALLEST_FRAME) > slot {
-                        self.point_at(value);
-                    }
-                    match value.checked_sub(slot) {
-                        None => Kind::StackBelow,
-                        Some(..0x200) => Kind::StackJustAbove,
-                        Some(_) => Kind::StackAbove,
-                    }
-                }
-                _ if value >> (8 * Self::WORD - 16) == 0xFFFF => Kind::Negative,
-                _ if value >> 48 != 0 => Kind::Other,
-                _ => match process.dump.modules.find(value) {
-                    Some(module) => self.consider(slot, value, module),
-                    None if value.is_multiple_of(Self::WORD) => Kind::Aligned,
-                    None => {
-                        odd_words.extend((value >> (4 * Self::WORD) != 0).then_some((slot, value)));
-                        Kind::Other
-                    }
-                },
-            };
+        // Most pointers into modules repeat, or lie near one another.
+        let mut recent = [(0, None); 64];
+        for (slot, value) in sorted.near_modules {
+            let entry = &mut recent[(value >> 12) as usize % 64];
+            if entry.0 != value >> 12 {
+                *entry = (value >> 12, scene.process.dump.modules.find(value));
+            }
+            if let Some(module) = entry.1 {
+                let kind = survey.consider(slot, value, module);
+                survey.words.set_kind(slot, kind);
+            }
         }
-        odd_words
+        survey.pair_twins();
+        cookies::link(&mut survey.candidates, &survey.words, sorted.odd);
+        survey
     }
 
     fn consider(&mut self, slot: u64, value: u64, module: usize) -> Kind {
@@ -146,13 +96,6 @@ impl<'a, C: Cpu> Survey<'a, C> {
         Kind::InModule
     }
 
-    fn point_at(&mut self, address: u64) {
-        let index = self.word_index(address);
-        if let Some(word) = self.words.get_mut(index) {
-            word.is_pointed_at[usize::from(!address.is_multiple_of(Self::WORD))] = true;
-        }
-    }
-
     fn pair_twins(&mut self) {
         let mut last = FxHashMap::with_capacity_and_hasher(self.candidates.len(), Default::default());
         let mut below = Vec::with_capacity(self.candidates.len());
@@ -169,25 +112,6 @@ impl<'a, C: Cpu> Survey<'a, C> {
         }
     }
 
-    pub fn next_in_module(&self) -> Vec<Option<usize>> {
-        let mut last = FxHashMap::default();
-        let mut next = vec![None; self.candidates.len()];
-        for (index, candidate) in self.candidates.iter().enumerate().rev() {
-            next[index] = last.insert(candidate.module.map(|module| module.index), index);
-        }
-        next
-    }
-
-    fn word_index(&self, address: u64) -> usize {
-        (address.wrapping_sub(self.first_word) / Self::WORD) as usize
-    }
-
-    #[inline]
-    pub fn word(&self, address: u64) -> Word {
-        let missing = Word { kind: Kind::Missing, is_pointed_at: [false; 2] };
-        self.words.get(self.word_index(address)).copied().unwrap_or(missing)
-    }
-
     /// The first candidate whose slot is at or above `address`, searching from `hint`.
     fn first_from(&self, address: u64, hint: usize) -> usize {
         let rest = &self.candidates[hint..];
@@ -195,19 +119,22 @@ impl<'a, C: Cpu> Survey<'a, C> {
         hint + near.unwrap_or_else(|| rest.partition_point(|candidate| candidate.sp <= address))
     }
 
-    /// A frame of the walk. Its rule has been tried, unless that lacked its frame register.
-    pub fn reached(&self, frame: &Frame) -> Place<'a> {
+    /// A frame of the walk, and which candidate it is. Its rule has been tried, unless that lacked its frame
+    /// register.
+    pub fn reached(&self, frame: &Frame) -> (Place<'a>, Option<usize>) {
         let sp = frame.registers.sp();
-        let listed = self.candidates.get(self.first_from(sp.saturating_sub(1), 0));
-        let mut place =
-            listed.filter(|it| (it.sp, it.address) == (sp, frame.address)).copied().unwrap_or_else(|| {
-                Place::new::<C>(self.scene.process.module_at(frame.address.lookup()), frame.address, sp)
-            });
+        let is_it = |place: &Place| (place.sp, place.address) == (sp, frame.address);
+        let listed = Some(self.first_from(sp.saturating_sub(1), 0))
+            .filter(|&it| self.candidates.get(it).is_some_and(is_it));
+        let mut place = match listed {
+            Some(index) => self.candidates[index],
+            None => Place::new::<C>(self.scene.process.module_at(frame.address.lookup()), frame.address, sp),
+        };
         if !matches!(place.shape, Shape::Dynamic { register, .. } if frame.registers.get(register.number).is_none())
         {
             place.shape = Shape::Unknown;
         }
-        place
+        (place, listed)
     }
 
     /// `hint` is a candidate at or below the first one above `place`.
@@ -222,11 +149,11 @@ impl<'a, C: Cpu> Survey<'a, C> {
         }
         if let Shape::Fixed(size) = from.shape {
             let slot = from.sp.saturating_add(size);
-            if self.word(slot).kind == Kind::Candidate {
+            if self.words.kind(slot) == Kind::Candidate {
                 let caller = self.first_from(slot, hint);
                 return Way { from, callers: caller..caller + 1, can_end: false, note };
             }
-            if self.word(slot).kind == Kind::Zero && self.is_near_start(&from) {
+            if self.words.kind(slot) == Kind::Zero && self.is_near_start(&from) {
                 return Way { from, callers: 0..0, can_end: true, note };
             }
             (from.shape, note) = (Shape::Unknown, Some(evidence::BROKEN_STEP));
@@ -261,7 +188,7 @@ impl<'a, C: Cpu> Survey<'a, C> {
     /// Whether the frame register's value, had the frame returned through `slot`, is still to be found.
     pub fn bears_out(&self, place: &Place, size: u64, register: FrameRegister, slot: u64) -> bool {
         let base = slot - size;
-        self.word(base.wrapping_add(register.offset)).is_pointed_at[0]
+        self.words.pointed_at(base.wrapping_add(register.offset))[0] & 1 != 0
             || (base == place.sp && register.is_dynamic != Some(true))
     }
 }
