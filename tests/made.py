@@ -47,7 +47,7 @@ def dll(code, unwind_data, functions):
 
 @dataclass
 class MadeDump:
-    """`modules` are path, base, size and time stamp. `exception` is thread id, code, parameters and context."""
+    """A module is path, base, size and time stamp. `exception` is thread id, code, parameters, context."""
 
     modules: list = field(default_factory=list)
     threads: list = field(default_factory=list)

@@ -46,7 +46,7 @@ def main() -> None:
         roots = (FIXTURES, options.inputs)
         sets = [found for root in roots for found in recorded_sets(root, lambda name: name != "large")]
         sets += unreal_sets(options.inputs / "unreal", Path(scratch))
-        found = []
+        found: list[dict[str, Any]] = []
         for samples in (samples for samples in sets if samples.arch == options.arch):
             for state in ("program", "pdb", "nothing") if samples.folder else ("nothing",):
                 (folder,) = stage(samples, state, Path(scratch, samples.name, state))
