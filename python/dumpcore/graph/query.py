@@ -7,7 +7,7 @@ from itertools import pairwise
 from sqlite3 import Connection
 
 from dumpcore.graph.index import EVERY_PROBLEM
-from dumpcore.graph.terms import stem, terms, weight, words
+from dumpcore.graph.terms import asked_weights, stem, weight, words
 from dumpcore.graph.thesaurus import Rewording, synonyms
 
 # What a term is worth when it is only in what was learned, only said in other words, or in no problem.
@@ -16,6 +16,8 @@ REWORDED = 0.8
 UNKNOWN = 0.4
 # The part of the score that depends on the problem saying little else than the query does.
 FOCUS = 0.25
+# Above 1, one rare word outweighs several common ones: the subject matters more than the symptom.
+STEEPNESS = 2
 _RESPELLED_WORDS = 64
 
 
@@ -23,7 +25,8 @@ class Query:
     """A text's terms, each weighed by how rare it is in this graph."""
 
     def __init__(self, db: Connection, text: str) -> None:
-        self.terms = frozenset(terms(text))
+        weights = asked_weights(text)
+        self.terms = frozenset(weights)
         rewordings = [*synonyms(self.terms), *_respellings(text, self.terms)]
         wanted = self.terms.union([EVERY_PROBLEM], *(other for _, other in rewordings))
         self._counts: dict[str, int] = dict(
@@ -34,12 +37,12 @@ class Query:
         )
         self.rewordings = [(said, other) for said, other in rewordings if self.frequency(other)]
         counts = {term: self.frequency([term]) for term in self.terms}
-        self._worth = {term: self._rarity(count) * weight(term) for term, count in counts.items()}
+        self._worth = {term: self._rarity(count) * weights[term] for term, count in counts.items()}
         self._reworded_worth = []
         for said, other in self.rewordings:
             rarity = self._rarity(self.frequency(other))
             worth = {
-                term: REWORDED * min(rarity, self._rarity(counts[term] or 1)) * weight(term) for term in said
+                term: REWORDED * min(rarity, self._rarity(counts[term] or 1)) * weights[term] for term in said
             }
             self._reworded_worth.append((other, worth))
         for _, worth in self._reworded_worth:
@@ -54,7 +57,7 @@ class Query:
     def _rarity(self, count: int) -> float:
         if not count:
             return UNKNOWN * self._rarity(1)
-        return math.log(1 + (self._counts.get(EVERY_PROBLEM, 0) + 1) / count)
+        return math.pow(math.log(1 + (self._counts.get(EVERY_PROBLEM, 0) + 1) / count), STEEPNESS)
 
     def similarity(self, own: set[str], learned: set[str], own_weight: float) -> float:
         """From 0 to 1: mostly the share of the query that a problem covers. The same text scores 1."""

@@ -16,7 +16,9 @@ from dumpcore.graph.terms import weight
 MIN_SIMILARITY = 0.2
 RANKED_POSTINGS = 6000
 RANKED_PHRASES = 100
-CANDIDATES = 150
+CANDIDATES = 100
+RAREST_PHRASES = 20
+RAREST_POSTINGS = 10
 INTERSECTED_TERMS = 12
 
 
@@ -51,6 +53,9 @@ def _candidates(db: Connection, query: Query, limit: int) -> Iterator[int]:
         if postings + query.frequency(phrase) <= RANKED_POSTINGS:
             rare.append(phrase)
             postings += query.frequency(phrase)
+    if rarest := [phrase for phrase in rare[:RAREST_PHRASES] if query.frequency(phrase) <= RAREST_POSTINGS]:
+        # BM25 values a rare term less than `Query` does, so it could pass over these.
+        yield from _keys(db, _MATCHING, " OR ".join(map(_all_of, rarest)))
     if rare:
         ranked = f"{_MATCHING} ORDER BY bm25(graph_search, 1, {LEARNED}) LIMIT ?"
         yield from _keys(db, ranked, " OR ".join(map(_all_of, rare)), CANDIDATES + limit)

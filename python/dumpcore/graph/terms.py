@@ -22,6 +22,7 @@ _NUMBER = re.compile(
 _CODE = re.compile(r"(?:0{8}|f{8})?((?:c0[0-4]|80[0-9]|887|e0[0-9a-f])[0-9a-f]{5}|400[01]00[0-9a-f]{2})")
 _IDENTIFIER_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _STANDS_ALONE = re.compile(f"[{HAN}]")
+_LOANWORD = re.compile(f"[{KATAKANA}]{{2,}}")
 _LONGEST_TERM = 64
 
 _GRAMMAR = (
@@ -30,10 +31,20 @@ _GRAMMAR = (
     "after before during once because which who whose what where how why can cannot could will would i we "
     "you my our s t get gets got make makes cause causes still any every some up out off too very"
 )
-_GENERIC = "crash error fail failure bug problem issue game happen occur"
+# Words that are common in any report, however few problems in one graph hold them.
+_GENERIC = (
+    "crash die kill error fail failure bug problem issue game happen occur trigger trip hit raise give take "
+    "go goes went come keep kept leave left put set use try run turn bring hold held let need want see seem "
+    "look work start stop end break become call return play other another same own each all both only just "
+    "even again already yet ever never always often sometimes now here more most less much many few one two "
+    "first last next new old long short high low right over under through between back down across along "
+    "about around against inside outside within until since due like such thing something someone anything "
+    "nothing way case time part bit mid whether whenever itself them he she his her your should may might"
+)
 # A word of two characters yields one pair, and a long word in katakana many, so its pairs count less.
 _SCRIPT_WEIGHTS = (
-    (re.compile(f"[{KATAKANA}]+"), 0.35),
+    (re.compile(f"[{KATAKANA}]{{3}}"), 0.3),
+    (re.compile(f"[{KATAKANA}]+"), 0.1),
     (re.compile(f"[{HAN}]"), 0.4),
     (re.compile(f"[{HAN}]+|[{HANGUL}]{{2}}"), 0.7),
     (re.compile(f"[{HAN}][{HIRAGANA}]|[{HANGUL}]"), 0.2),
@@ -50,6 +61,16 @@ def terms(text: str) -> list[str]:
         # Punctuation, emoji or a lone address can still match the very same text.
         return [hashlib.sha256(bare.encode(errors="replace")).hexdigest()[:16]]
     return list(dict.fromkeys(found))
+
+
+def asked_weights(text: str) -> dict[str, float]:
+    """The terms of a query with their weights. A word in katakana weighs 1, however long it is."""
+    weights = {term: weight(term) for term in terms(text)}
+    for loanword in dict.fromkeys(_LOANWORD.findall(_normalized(text))):
+        pieces = set(_pairs(loanword))
+        total = sum(map(weight, pieces))
+        weights |= {piece: weight(piece) / total for piece in pieces}
+    return weights
 
 
 def words(text: str) -> list[str]:
@@ -98,6 +119,9 @@ def _code_or_nothing(match: re.Match[str]) -> str:
 def _pairs(run: str) -> Iterator[str]:
     """These scripts do not mark where a word ends, so each two neighbouring characters are a term."""
     yield from map("".join, pairwise(run))
+    for loanword in _LOANWORD.findall(run):
+        # Katakana has few letters, so its pairs are shared by many words that its triples tell apart.
+        yield from (loanword[start : start + 3] for start in range(len(loanword) - 2))
     yield from _STANDS_ALONE.findall(run)
     if len(run) == 1 or HANGUL[0] <= run[0] <= HANGUL[-1]:
         yield run[0]
