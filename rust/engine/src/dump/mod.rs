@@ -8,6 +8,7 @@ mod modules;
 mod streams;
 mod system;
 mod threads;
+mod wow64;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -20,6 +21,7 @@ pub use modules::{ModuleInfo, ModuleList, UnloadedModule};
 use streams::{Record, Streams};
 pub use system::System;
 pub use threads::{Access, Exception, Stack, Thread};
+pub use wow64::Wow64;
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
 use crate::bytes::u32_at;
@@ -46,6 +48,8 @@ pub struct Dump {
     pub unreal: Option<Box<unreal::Crash>>,
     /// Whether a user's name stays in the paths that a report shows.
     pub shows_personal_data: bool,
+    /// Set for a 64-bit dump of a 32-bit process.
+    pub wow64: Option<Wow64>,
     threads_are_whole: bool,
 }
 
@@ -91,6 +95,7 @@ impl Dump {
             exception_thread,
             unreal: None,
             shows_personal_data: false,
+            wow64: None,
             threads_are_whole,
         };
         if dump.system.as_ref().and_then(System::cpu_name).is_none() {
@@ -99,6 +104,7 @@ impl Dump {
                 .iter()
                 .find_map(|thread| Context::guess_arch(&dump.context_bytes(thread.context)));
         }
+        dump.enter_wow64();
         Ok(dump)
     }
 
@@ -193,6 +199,7 @@ impl Dump {
         if let Some(os) = self.system.as_ref().and_then(System::other_os) {
             warnings.push(format!("The dump is from {os}, not Windows: its stacks are guessed."));
         }
+        warnings.extend(self.wow64.as_ref().and_then(Wow64::warning));
         if self.arch.is_none() {
             let cpu = self.system.as_ref().and_then(System::cpu_name).unwrap_or("unknown");
             warnings.push(format!("The stacks of this dump's CPU ({cpu}) cannot be walked."));

@@ -100,6 +100,11 @@ impl ModuleList {
         self.coverage[(address >> 24) as usize % STRETCHES]
     }
 
+    /// Where the program itself is loaded.
+    pub fn main_base(&self) -> Option<u64> {
+        Some(u64_at(&self.records, 0)? & self.address_mask)
+    }
+
     /// The index of the module that holds `address`.
     #[inline]
     pub fn find(&self, address: u64) -> Option<usize> {

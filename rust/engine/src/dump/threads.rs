@@ -126,14 +126,20 @@ impl Dump {
 
     /// The registers when the dump was written. A thread that raised an exception is in its handler by then.
     pub fn thread_context(&self, index: usize) -> Option<Context> {
-        self.context_at(self.threads.get(index)?.context)
+        match self.inside_wow64() {
+            Some(wow64) => wow64.threads.get(index)?.clone(),
+            None => self.context_at(self.threads.get(index)?.context),
+        }
     }
 
     /// The registers that a walk starts from: the exception's, for the thread that raised it.
     pub fn start_context(&self, index: usize) -> Option<Context> {
         let exception = self.exception.as_ref().filter(|_| self.exception_thread == Some(index));
         exception
-            .and_then(|exception| self.context_at(exception.context))
+            .and_then(|exception| match self.inside_wow64() {
+                Some(wow64) => wow64.exception.clone(),
+                None => self.context_at(exception.context),
+            })
             .or_else(|| self.thread_context(index))
     }
 
@@ -143,6 +149,9 @@ impl Dump {
         let listed = self.threads[index]
             .stack
             .filter(|stack| sp < stack.end() && stack.start.saturating_sub(sp) < MAX_STACK);
+        // A WOW64 thread has two stacks, and either may be the listed one.
+        let listed = listed
+            .filter(|stack| self.wow64.is_none() || stack.start <= sp || self.memory.region(sp).is_none());
         let Some(region) = listed.or_else(|| self.memory.region(sp)) else { return Stack::default() };
         let start = sp.max(region.start);
         let len = (region.end() - start).min(MAX_STACK) as usize;

@@ -149,8 +149,8 @@ pub fn report_json(analysis: &Analysis) -> Vec<u8> {
         process_id: dump.process_id(),
         build: build(dump),
         system: SystemReport {
-            arch: system.and_then(|system| system.cpu_name()).or(dump.arch.map(|arch| arch.name())),
-            wow64: modules.iter().any(|module| module.name().eq_ignore_ascii_case("wow64.dll")),
+            arch: dump.arch.map(|arch| arch.name()).or_else(|| system?.cpu_name()),
+            wow64: dump.wow64.is_some(),
             os: system.map(|system| system.os(dump.file())),
             cpu_count: system.map(|system| system.cpu_count()),
         },

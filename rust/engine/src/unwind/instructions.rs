@@ -71,6 +71,9 @@ fn indirect_call(image: &Image, branch: &Instruction) -> Call {
 
 /// Whether the function entered at `entry` runs on to the instruction that holds `rva`.
 pub fn reaches(image: &Image, entry: Rva, rva: Rva) -> bool {
+    if image.arch() == Some(Arch::Arm64) {
+        return super::arm64::reaches(image, entry, rva);
+    }
     let (Some(arch), true) = (image.arch(), rva.0.wrapping_sub(entry.0) < LONGEST_FUNCTION) else {
         return false;
     };

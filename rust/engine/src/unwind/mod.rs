@@ -1,5 +1,6 @@
 //! Walking a stack: exactly where the modules' files allow, by a search of the stack where they do not.
 
+mod arm64;
 mod fold;
 mod guided;
 mod instructions;
@@ -104,6 +105,11 @@ trait Cpu: Sized {
 
     /// The context that the kernel left at `sp` when it turned a thread aside to one of ntdll's dispatchers.
     fn dispatched_context(scene: &Scene, sp: u64) -> Option<Context>;
+
+    /// The address that a word of the stack holds, if it is a return address.
+    fn without_signature(word: u64) -> u64 {
+        word
+    }
 }
 
 /// Walks the thread at `index`, from its exception if it raised one.
@@ -128,7 +134,7 @@ pub fn walk_from(process: &Process, index: usize, context: Context) -> Walk {
             x86::set_virtual_frames(&scene, &mut frames);
             end
         }
-        Arch::Arm64 => WalkEnd::UnsupportedCpu,
+        Arch::Arm64 => walk::callers::<arm64::Arm64>(&scene, &mut frames),
     };
     let folds = fold::fold(&mut frames);
     Walk { frames, end, folds }
@@ -138,6 +144,7 @@ pub fn walk_from(process: &Process, index: usize, context: Context) -> Walk {
 pub fn table_function(image: &Image, rva: Rva) -> Option<Rva> {
     match image.arch()? {
         Arch::X64 => x64::table_function(image, rva),
-        Arch::X86 | Arch::Arm64 => None,
+        Arch::Arm64 => arm64::table_function(image, rva),
+        Arch::X86 => None,
     }
 }

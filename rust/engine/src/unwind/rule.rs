@@ -10,6 +10,7 @@
 
 use std::sync::Arc;
 
+use super::arm64::{self, LR};
 use super::postfix::{Outcome, Program};
 use super::{Frame, Scene, Trust};
 use crate::address::{CodeAddress, Rva};
@@ -36,6 +37,16 @@ pub(super) struct Rule {
     pub is_machine_frame: bool,
     /// Gives the caller's registers. The other fields then describe what it does, for those who search.
     pub program: Option<Arc<Program>>,
+    pub link: Option<Link>,
+}
+
+/// On ARM64 the return address is the link register, once `saved` is restored. `size` says where it lies.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Link {
+    /// caller's sp = base + frame_size
+    pub frame_size: u64,
+    /// The function moves its caller's stack pointer, so the caller is past the call and not in it.
+    pub resumes: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -58,6 +69,7 @@ impl Rule {
             is_complete: true,
             is_machine_frame: false,
             program: None,
+            link: None,
         }
     }
 
@@ -93,9 +105,11 @@ impl Rule {
             },
         };
         let word = |offset: u64| scene.stack.word(arch, base.checked_add(offset)?);
-        let address = word(self.size)?;
+        let address = match self.link {
+            Some(_) if !self.saved.iter().any(|saved| saved.0 == LR) => callee.get(LR)?,
+            _ => word(self.size)?,
+        };
         let mut registers = if self.is_complete { callee.clone() } else { Registers::at(arch, 0) };
-        registers.forget_volatile();
         for &(number, offset) in &self.saved {
             registers.set(number, word(offset));
         }
@@ -103,7 +117,12 @@ impl Rule {
             let bytes = scene.stack.from(base.wrapping_add(offset)).and_then(|bytes| array_at(bytes, 0));
             registers.set_vector(number, bytes.map(u128::from_le_bytes));
         }
-        let (address, sp) = if self.is_machine_frame {
+        registers.forget_volatile();
+        let (address, sp) = if let Some(link) = self.link {
+            let address = arm64::return_address(address);
+            let resumed = CodeAddress::Instruction(address.value());
+            (if link.resumes { resumed } else { address }, base.checked_add(link.frame_size)?)
+        } else if self.is_machine_frame {
             (CodeAddress::Instruction(address), word(self.size + 3 * arch.word() as u64)?)
         } else {
             (CodeAddress::Return(address), (base + self.size).checked_add(arch.word() as u64)?)
@@ -127,7 +146,8 @@ impl Rule {
         registers.forget_volatile();
         // Programs say nothing of where these were saved.
         registers.forget_vectors();
-        Some(Frame::new(CodeAddress::Return(outcome.return_address()?), self.trust, registers))
+        let address = if arch == Arch::Arm64 { arm64::return_address } else { CodeAddress::Return };
+        Some(Frame::new(address(outcome.return_address()?), self.trust, registers))
     }
 }
 

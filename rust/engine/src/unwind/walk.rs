@@ -64,7 +64,7 @@ pub(super) fn exact_caller<C: Cpu>(scene: &Scene, frame: &Frame, callee: Option<
         return Some(Frame::interrupted(context, if has_tables { Trust::UnwindInfo } else { Trust::Scan }));
     }
     // Only a leaf that keeps its return address in a register has its caller's stack pointer.
-    let is_leaf = |caller: &Frame| frame.address.is_interrupted() && !caller.address.is_interrupted();
+    let is_leaf = |caller: &Frame| frame.address.is_interrupted() && caller.address != frame.address;
     C::step(scene, frame, callee)
         .filter(|caller| caller.registers.sp() > sp || (caller.registers.sp() == sp && is_leaf(caller)))
 }

@@ -23,7 +23,7 @@ const UNEXPECTED: Cost = 4;
 const TAIL_CALL: Cost = 5;
 /// It looks like a pointer to a function or to data.
 const POINTER: Cost = 4;
-const ALIGNED: Cost = 1;
+const ALIGNED: Cost = 2;
 /// For each possible return address that lies nearer.
 const SKIPPED: Cost = 2;
 /// A function that no file describes has no frame pointer: seldom so in Windows, unless it is a leaf.
@@ -35,11 +35,12 @@ const DEAD_END: Cost = 10;
 const LOOKAHEAD: usize = 3;
 const MOST_READINGS: usize = 5;
 /// How far above its least size a frame's return address is looked for.
-pub const MOST_PUSHED: u64 = 256;
+const MOST_PUSHED: u64 = 256;
 /// How far above a function with no frame pointer and no rule.
 const LARGEST_FRAMELESS: u64 = 512;
 /// The most that memcpy and its kin push.
 const LARGEST_LEAF: u64 = 16;
+const LONGEST_PUSHES: u64 = 16;
 /// The first page of a module holds its headers.
 const HEADERS: u32 = 0x1000;
 
@@ -145,9 +146,9 @@ impl<'a> Stop<'a> {
         if self.frame.address.is_interrupted() {
             let exact = exit.as_ref().filter(|exit| exit.is_exact && exit.rule.frame_register.is_none());
             let found = exact.and_then(|exit| certain(&exit.rule));
-            let is_leaf = || self.is_astray() || self.is_at_entry();
-            if let Some(found) = found.or_else(|| certain(&is_leaf().then(|| Rule::leaf(Trust::UnwindInfo))?))
-            {
+            let early =
+                || if self.is_astray() { Some(Rule::leaf(Trust::UnwindInfo)) } else { self.in_prolog() };
+            if let Some(found) = found.or_else(|| certain(&early()?)) {
                 return found;
             }
         }
@@ -172,9 +173,18 @@ impl<'a> Stop<'a> {
             || exception.as_ref().is_some_and(|exception| exception.could_not_run(ip))
     }
 
-    fn is_at_entry(&self) -> bool {
-        let rva = self.module.map(|module| module.rva(self.frame.address.value()));
-        self.site.as_ref().is_some_and(|site| site.entry.is_some() && site.entry == rva)
+    /// The rule of a function that has done no more than push, as one does before it calls `__SEH_prolog`.
+    fn in_prolog(&self) -> Option<Rule> {
+        let entry = self.module?.address(self.site.as_ref()?.entry?);
+        let len = self.frame.address.value().checked_sub(entry).filter(|&len| len <= LONGEST_PUSHES)?;
+        trace::after_pushes(&self.scene.process.code(entry, len as usize), len as usize)
+    }
+
+    /// Whether the call before `address` goes straight to this frame's function.
+    fn is_called_from(&self, address: CodeAddress) -> bool {
+        let module = self.module.filter(|own| own.rva(address.value()).0 < own.key.code_id.size);
+        let call = module.and_then(|module| site_in::<X86>(module, address)).map(|site| site.call);
+        call.is_some() && call == self.site.as_ref().and_then(|site| site.entry).map(Call::Direct)
     }
 
     /// `KiFastSystemCallRet` returns to a stub that has no frame, and whose code the dump lacks.
@@ -223,8 +233,7 @@ impl<'a> Stop<'a> {
         let expected = [
             (traced.zip(callee.popped).map(|(size, popped)| size + popped), if is_exact { 0 } else { 1 }),
             (callee.passed.map(|passed| rule.size + passed).filter(|_| rule.program.is_some()), 0),
-            (frame_pointer.and_then(|at| (at + 4).checked_sub(sp)).filter(|_| saves_ebp), 0),
-            (traced, if traced > Some(rule.size) { 0 } else { 2 }),
+            (traced, if is_calling && traced > Some(rule.size) { 0 } else { 2 }),
             // Clang may keep room for arguments inside the frame.
             (Some(rule.size), if is_calling { 2 } else { 0 }),
         ];
@@ -238,10 +247,10 @@ impl<'a> Stop<'a> {
             Some((cost, Frame { trust, ..rule.apply(self.scene, &registers)? }))
         };
         let mut sure = expected.iter().filter(|it| it.1 == 0).filter_map(|it| reading(it.0?, 0, rule.trust));
-        if let Some((_, caller)) = sure.find(|reading| reading.0 <= ALIGNED) {
+        if let Some((_, caller)) = sure.find(|reading| reading.0 <= if is_calling { ALIGNED } else { 0 }) {
             return vec![(0, caller)];
         }
-        let is_foreseen = callee.passed.is_some() || !is_calling;
+        let is_foreseen = callee.passed.is_some();
         let guessed = if rule.program.is_some() { Trust::FrameSize } else { Trust::Scan };
         let (mut readings, mut skipped) = (Vec::new(), 0);
         for pushed in (0..=MOST_PUSHED).step_by(4) {
@@ -249,10 +258,13 @@ impl<'a> Stop<'a> {
             let unforeseen = if is_foreseen { UNEXPECTED } else { 1 } + skipped + (pushed / 32) as Cost;
             let fit = expected.iter().filter(|it| it.0 == Some(size)).map(|it| it.1).min();
             let trust = if fit.is_some() { rule.trust } else { guessed };
-            if let Some(found) = reading(size, fit.unwrap_or(Cost::MAX).min(unforeseen), trust) {
-                skipped += SKIPPED;
-                readings.push(found);
+            let fit = fit.unwrap_or(Cost::MAX).min(unforeseen);
+            let Some((cost, caller)) = reading(size, fit, trust) else { continue };
+            if skipped == 0 && cost == fit && self.is_called_from(caller.address) {
+                return vec![(0, caller)];
             }
+            skipped += if cost == fit { SKIPPED } else { 0 };
+            readings.push((cost, caller));
         }
         readings
     }
@@ -308,7 +320,7 @@ impl<'a> Stop<'a> {
         };
         let is_pointer = site.call == Call::Unknown && site.x86.as_ref().is_some_and(|facts| facts.is_entry);
         site.can_be_returned_to()
-            .then(|| if is_pointer { CONTRADICTION } else { self.call_cost(module, &site) })
+            .then(|| if is_pointer { POINTER + SKIPPED } else { self.call_cost(module, &site) })
     }
 
     fn call_evidence(&self, value: u64) -> Cost {

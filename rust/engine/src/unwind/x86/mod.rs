@@ -67,7 +67,8 @@ impl Cpu for X86 {
             site.rule = site.rule.or_else(|| Rule::from_cfi(Arch::X86, symbols, inside));
             let parameters = record.map(|it| it.parameter_size).or_else(|| symbols.parameter_size(inside));
             facts.parameters = parameters.map(u64::from);
-            facts.is_entry = end.is_none() && symbols.try_function(rva)?.is_some_and(|it| it.entry == rva);
+            facts.is_entry = end.is_none_or(|end| end == rva)
+                && symbols.try_function(rva)?.is_some_and(|it| it.entry == rva);
         }
         if let Some(image) = module.image() {
             // A call that never returns can be its function's last instruction.

@@ -75,8 +75,12 @@ pub fn exit<'a>(code: impl Fn(u64) -> Cow<'a, [u8]>, ip: u64, interrupted: bool)
                 break;
             };
             path.ip = instruction.next_ip();
-            if std::mem::take(&mut path.has_just_called) && !path.settle_call(&instruction) {
-                break;
+            if std::mem::take(&mut path.has_just_called) {
+                // `__SEH_epilog` and its kin take down their caller's frame.
+                if framed.is_some() && instruction.mnemonic() == Mnemonic::Ret {
+                    break;
+                }
+                path.settle_call(&instruction);
             }
             let is_import = instruction.op0_kind() == OpKind::Memory
                 && [instruction.memory_base(), instruction.memory_index()] == [Register::None; 2];
@@ -135,8 +139,23 @@ pub fn exit<'a>(code: impl Fn(u64) -> Cow<'a, [u8]>, ip: u64, interrupted: bool)
     framed
 }
 
+/// The rule after the first `len` bytes of a function's `code`, if they leave every kept register alone.
+pub fn after_pushes(code: &[u8], len: usize) -> Option<Rule> {
+    let (mut at, mut size) = (0, 0);
+    while at < len {
+        let instruction = decode(Arch::X86, code.get(at..)?, 0)?;
+        match (instruction.mnemonic(), instruction.op0_register()) {
+            (Mnemonic::Push, _) => size += 4,
+            (Mnemonic::Mov, Register::EAX) => {}
+            _ => return None,
+        }
+        at += instruction.len();
+    }
+    Some(Rule { size, ..Rule::leaf(Trust::FrameSize) })
+}
+
 /// A function that began with `push ebp; mov ebp, esp`.
-pub fn frame_pointer_rule() -> Rule {
+fn frame_pointer_rule() -> Rule {
     Rule {
         size: 4,
         frame_register: Some(FrameRegister { number: EBP, offset: 0, is_dynamic: None }),
@@ -176,18 +195,15 @@ impl Path {
         Some(Exit { rule, popped, is_exact: self.is_exact || base != ESP })
     }
 
-    /// Judges what a call popped by the instruction after it. Fails where that cannot be told.
-    fn settle_call(&mut self, next: &Instruction) -> bool {
+    /// Judges what a call popped by the instruction after it.
+    fn settle_call(&mut self, next: &Instruction) {
         let popped = match (next.mnemonic(), next.op0_register()) {
-            // `__SEH_epilog` and its kin take down their caller's frame.
-            (Mnemonic::Ret, _) => return false,
-            (Mnemonic::Add, Register::ESP) | (Mnemonic::Pop, Register::ECX) => return true,
+            (Mnemonic::Add, Register::ESP) | (Mnemonic::Pop, Register::ECX) => return,
             // The caller takes back the room that its arguments had.
             (Mnemonic::Sub, Register::ESP) => next.try_immediate(1).unwrap_or(0) as i32,
             _ => self.arguments,
         };
         (self.registers[ESP], self.arguments) = (self.registers[ESP].plus(popped), 0);
-        true
     }
 
     fn load(&self, address: Value) -> Value {
