@@ -65,6 +65,10 @@ impl Module {
         Rva(address.wrapping_sub(self.base) as u32)
     }
 
+    pub fn holds(&self, address: u64) -> bool {
+        address.wrapping_sub(self.base) < self.key.code_id.size.into()
+    }
+
     pub fn address(&self, rva: Rva) -> u64 {
         self.base.wrapping_add(rva.0.into())
     }

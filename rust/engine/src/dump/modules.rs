@@ -102,7 +102,7 @@ impl ModuleList {
 
     /// Where the program itself is loaded.
     pub fn main_base(&self) -> Option<u64> {
-        Some(u64_at(&self.records, 0)? & self.address_mask)
+        Some(self.record(0)?.base_of_image & self.address_mask)
     }
 
     /// The index of the module that holds `address`.

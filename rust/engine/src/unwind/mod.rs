@@ -95,6 +95,8 @@ trait Cpu: Sized {
     const SLOT_PHASE: u64;
     /// The least that a function which calls another keeps below its own return address.
     const SMALLEST_FRAME: u64;
+    /// Whether frames commonly keep the caller's frame pointer just below their return address.
+    const HAS_FRAME_RECORDS: bool;
     const WEIGHTS: &'static scan::weights::Weights;
 
     /// What a module's files say about a frame at `rva`.

@@ -42,8 +42,9 @@ impl Cpu for Arm64 {
     const SLOT_STEP: u64 = 8;
     const SLOT_PHASE: u64 = 0;
     const SMALLEST_FRAME: u64 = 0;
+    const HAS_FRAME_RECORDS: bool = true;
     /// No real stacks are at hand to fit its own to, and its frame records are like x86's.
-    const WEIGHTS: &'static Weights = weights::X64;
+    const WEIGHTS: &'static Weights = weights::X86;
 
     fn describe(module: &Module, rva: Rva, interrupted: bool) -> Result<Site> {
         let inside = Rva(rva.0.wrapping_sub(if interrupted { 0 } else { 4 }));

@@ -91,6 +91,11 @@ families! {
     TWINS [4, 4, 3];
     /// How much of the stack is left above a chain's last frame.
     END [2, 8];
+
+    /// Where there are frame records: how long a chain of them starts at the slot.
+    RECORDS [2, 5];
+    /// Whether the frame's callee saved a frame pointer, and how the caller's slot lies to that record.
+    CHAIN [ROLES, 4];
 }
 
 /// A size in steps of the stack's alignment: each of the first sixteen, then two for each doubling.
@@ -144,6 +149,10 @@ impl<C: Cpu> Survey<'_, C> {
         if place.cookie.is_some() {
             add(HAS_COOKIE.at([0]));
         }
+        if C::HAS_FRAME_RECORDS {
+            add(RECORDS
+                .at([is_program, self.links_from(slot).map_or(0, |links| 1 + doublings(links as u64))]));
+        }
     }
 
     /// The facts about a frame's being called by the candidate at `index`.
@@ -181,6 +190,12 @@ impl<C: Cpu> Survey<'_, C> {
         }
         if self.starts_thread(callee, caller) {
             add(STARTS_THREAD);
+        }
+        if C::HAS_FRAME_RECORDS {
+            let link = self.link(callee.sp.wrapping_sub(Self::WORD));
+            let order =
+                link.map_or(0, |record| (2 + slot.wrapping_sub(Self::WORD).cmp(&record) as isize) as usize);
+            add(CHAIN.at([callee.role as usize, order]));
         }
     }
 

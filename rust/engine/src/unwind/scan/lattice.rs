@@ -6,7 +6,7 @@ use super::survey::Survey;
 use crate::process::Process;
 use crate::registers::Arch;
 use crate::unwind::walk::exact_caller;
-use crate::unwind::{Cpu, Frame, Scene, Trust, x64};
+use crate::unwind::{Cpu, Frame, Scene, Trust, x64, x86};
 
 /// Each frame gets this many callers to choose from. Beyond them, one in `STRIDE` stands for the rest.
 const DENSE: usize = 24;
@@ -39,16 +39,17 @@ pub fn lattices(process: &Process, thread: usize, truth: &[u64]) -> Option<[Latt
     let top = Frame::interrupted(context, Trust::Context);
     match top.registers.arch() {
         Arch::X64 => lay_out::<x64::X64>(&scene, &top, truth),
-        Arch::X86 | Arch::Arm64 => None,
+        Arch::X86 => lay_out::<x86::X86>(&scene, &top, truth),
+        Arch::Arm64 => None,
     }
 }
 
 fn lay_out<C: Cpu>(scene: &Scene, top: &Frame, mut truth: &[u64]) -> Option<[Lattice; 2]> {
-    let mut frame = top.clone();
+    let (mut frame, mut callee) = (top.clone(), None);
     let is_whole = *truth.first()? == top.address.value();
-    while let Some(caller) = exact_caller::<C>(scene, &frame, None).filter(|_| is_whole) {
+    while let Some(caller) = exact_caller::<C>(scene, &frame, callee.as_ref()).filter(|_| is_whole) {
         truth = truth.get(1..).filter(|rest| rest.first() == Some(&caller.address.value()))?;
-        frame = caller;
+        callee = Some(std::mem::replace(&mut frame, caller));
     }
     let survey = Survey::<C>::new(scene, &top.registers, &frame);
     // Where the truth leaves out the top frames, it starts at the highest place that it can.

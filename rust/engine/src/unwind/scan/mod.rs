@@ -12,6 +12,7 @@ mod evidence;
 #[cfg(feature = "fitting")]
 pub mod lattice;
 mod place;
+pub(super) mod records;
 mod start;
 mod survey;
 pub(super) mod weights;

@@ -2,6 +2,7 @@
 
 use crate::address::{CodeAddress, Rva};
 use crate::process::{Module, Role};
+use crate::registers::Arch;
 use crate::unwind::Cpu;
 use crate::unwind::rule::FrameRegister;
 use crate::unwind::site::{Call, site_in};
@@ -77,6 +78,11 @@ impl<'a> Place<'a> {
         if let Some(rule) = site.rule.as_ref().filter(|rule| !rule.is_machine_frame) {
             place.shape = match rule.frame_register.filter(|register| register.is_dynamic != Some(false)) {
                 Some(register) => Shape::Dynamic { size: rule.size, register },
+                // An x86 frame grows by the arguments that it pushes.
+                None if C::ARCH == Arch::X86 => {
+                    let register = FrameRegister { number: C::ARCH.sp(), offset: 0, is_dynamic: None };
+                    Shape::Dynamic { size: rule.size, register }
+                }
                 None => Shape::Fixed(rule.size),
             };
         }

@@ -49,7 +49,8 @@ impl Words {
         let bytes = stack.from(first).unwrap_or_default();
         let count = (bytes.len() as u64).min(u64::MAX - first) / word;
         let entry = |index: u32| {
-            let value = C::ARCH.word_at(bytes, index as usize * C::ARCH.word()).unwrap_or(0);
+            let value =
+                C::ARCH.word_at(bytes, index as usize * C::ARCH.word()).map_or(0, C::without_signature);
             (first + u64::from(index) * word, value)
         };
         let mut kinds = vec![Kind::Missing; (MARGIN + count) as usize];

@@ -31,6 +31,7 @@ impl Cpu for X64 {
     const SLOT_PHASE: u64 = 8;
     /// The callee's home space, and the padding that aligns it.
     const SMALLEST_FRAME: u64 = 0x28;
+    const HAS_FRAME_RECORDS: bool = false;
     const WEIGHTS: &'static Weights = weights::X64;
 
     fn describe(module: &Module, rva: Rva, interrupted: bool) -> Result<Site> {

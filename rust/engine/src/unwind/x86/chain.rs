@@ -2,15 +2,19 @@
 
 use super::{EBP, X86};
 use crate::address::CodeAddress;
+use crate::process::{Module, Role};
 use crate::registers::{Arch, Registers};
+use crate::unwind::scan::records::LAST_HANDLER;
 use crate::unwind::site::is_return_address;
 use crate::unwind::{Frame, Scene, Trust};
 
 /// Generated code lies in no module, so its records count only if they lead to one that does.
 const LONGEST_UNKNOWN_RUN: usize = 256;
 const LOWEST_ADDRESS: u64 = 0x1_0000;
-/// The list of exception handlers looks like a chain of records, but ends with this.
-const LAST_HANDLER: u64 = 0xFFFF_FFFF;
+/// A module that this many of a chain's records return to was compiled with frame pointers.
+const TELLING_RECORDS: usize = 3;
+/// Before Vista, a thread's first frame lies within this much of its stack's end.
+const FIRST_FRAME: u64 = 0x80;
 /// A callee saves its caller's EBP among this many words below its return address.
 const SAVED_WORDS: u64 = 4;
 /// A function that realigns the stack first copies its return address at most this many words down.
@@ -57,11 +61,33 @@ pub fn past_copy(scene: &Scene, mut caller: Frame) -> Frame {
     caller
 }
 
+/// Whether the chain from `at` can be taken to leave out no frame of `module`.
+///
+/// Code that omits frame pointers breaks the chain, or hides the frame of kernel32 that starts a thread.
+pub fn is_sound(scene: &Scene, module: &Module, mut at: u64) -> bool {
+    let (mut own, mut outermost) = (0, module.role);
+    for _ in 0..LONGEST_UNKNOWN_RUN {
+        let Some((next, address)) = record(scene, at) else { break };
+        let caller = scene.process.module_at(address);
+        own += usize::from(caller.is_some_and(|caller| caller.index == module.index));
+        outermost = caller.map(|it| it.role).filter(|&role| role != Role::Ntdll).unwrap_or(outermost);
+        if own == TELLING_RECORDS || next <= at {
+            let is_whole = (next, address) == (0, 0) && matches!(outermost, Role::Kernel32 | Role::Ntdll);
+            return own == TELLING_RECORDS || is_whole;
+        }
+        at = next;
+    }
+    false
+}
+
 /// The lost frame pointer of the frame at `sp`, if its callee seems to have saved one.
 pub fn recover(scene: &Scene, sp: u64) -> Option<u64> {
     let saved =
         (0..SAVED_WORDS).filter_map(|index| scene.stack.word(Arch::X86, sp.checked_sub(8 + 4 * index)?));
-    saved.filter(|&at| is_record(scene, sp, at) && !is_handler_list(scene, at)).min()
+    let is_root = |at| {
+        at >= sp && scene.stack.end().saturating_sub(sp) <= FIRST_FRAME && record(scene, at) == Some((0, 0))
+    };
+    saved.filter(|&at| (is_record(scene, sp, at) && !is_handler_list(scene, at)) || is_root(at)).min()
 }
 
 fn is_handler_list(scene: &Scene, first: u64) -> bool {

@@ -64,6 +64,9 @@ pub fn caller(scene: &Scene, frame: &Frame, callee: Option<&Frame>) -> Option<Fr
     if let Some(caller) = callee.and_then(|callee| stop.past_system_stub(callee)) {
         return Some(caller);
     }
+    if stop.needs_search(callee) {
+        return None;
+    }
     let mut readings =
         stop.readings(&|| callee.map(|it| Stop::new(scene, it).arguments()).unwrap_or_default());
     if let [(cost, _), ref others @ ..] = readings[..]
@@ -93,6 +96,21 @@ impl<'a> Stop<'a> {
 
     fn word(&self, address: u64) -> Option<u64> {
         self.scene.stack.word(Arch::X86, address)
+    }
+
+    /// Whether all that speaks for a caller is a frame pointer that cannot be relied on.
+    fn needs_search(&self, callee: Option<&Frame>) -> bool {
+        let Some(module) = self.module.filter(|_| self.site.is_none()) else { return false };
+        let (known, sp) = (self.frame.registers.get(EBP), self.frame.registers.sp());
+        // The chain was judged when it entered the module.
+        let is_judged = self.frame.trust == Trust::FramePointer
+            && callee.is_some_and(|it| it.trust == Trust::FramePointer && module.holds(it.address.lookup()));
+        if is_judged || (known.is_some() && module.role != Role::Program) || self.is_astray() {
+            return false;
+        }
+        let at = known.or_else(|| chain::recover(self.scene, sp));
+        !at.is_some_and(|at| chain::is_sound(self.scene, module, at))
+            && self.exit().is_none_or(|it| !it.is_exact)
     }
 
     /// From the binary, else from the code that the dump holds around an instruction pointer.
@@ -182,7 +200,7 @@ impl<'a> Stop<'a> {
 
     /// Whether the call before `address` goes straight to this frame's function.
     fn is_called_from(&self, address: CodeAddress) -> bool {
-        let module = self.module.filter(|own| own.rva(address.value()).0 < own.key.code_id.size);
+        let module = self.module.filter(|own| own.holds(address.lookup()));
         let call = module.and_then(|module| site_in::<X86>(module, address)).map(|site| site.call);
         call.is_some() && call == self.site.as_ref().and_then(|site| site.entry).map(Call::Direct)
     }
@@ -239,7 +257,7 @@ impl<'a> Stop<'a> {
         ];
         let record = frame_pointer.filter(|&at| !saves_ebp && chain::is_record(self.scene, sp, at));
         let reading = |size: u64, fit: Cost, trust| {
-            let passes_record = record.is_some_and(|at| at <= sp + size);
+            let passes_record = record.is_some_and(|at| (sp + rule.size..=sp + size).contains(&at));
             let cost =
                 fit + self.evidence(self.word(sp + size)?)? + if passes_record { CONTRADICTION } else { 0 };
             let mut registers = self.frame.registers.clone();

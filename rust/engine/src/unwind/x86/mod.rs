@@ -45,7 +45,8 @@ impl Cpu for X86 {
     const SLOT_STEP: u64 = 4;
     const SLOT_PHASE: u64 = 0;
     const SMALLEST_FRAME: u64 = 0;
-    const WEIGHTS: &'static Weights = weights::X64;
+    const HAS_FRAME_RECORDS: bool = true;
+    const WEIGHTS: &'static Weights = weights::X86;
 
     fn describe(module: &Module, rva: Rva, interrupted: bool) -> Result<Site> {
         let inside = Rva(rva.0.wrapping_sub((!interrupted).into()));

@@ -4,3 +4,4 @@
 pub type Weights = [i8; super::evidence::COUNT];
 
 pub const X64: &Weights = &include!("x64.in");
+pub const X86: &Weights = &include!("x86.in");
