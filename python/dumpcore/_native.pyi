@@ -160,6 +160,41 @@ class Inspector:
 def expand_cabinet(cabinet: _Path, target: _Path) -> None:
     """Write the file that a cabinet, such as `game.pd_`, holds."""
 
+@final
+class Facts:
+    """What a diagnosis asks of a walked dump. Frames are counted without the inlined ones."""
+
+    def __new__(cls, dump: Dump) -> Facts: ...
+    def frames(self, thread: int) -> list[tuple[int, int]]:
+        """Each frame's address and stack pointer."""
+    def registers(self, thread: int, frame: int) -> dict[str, int]:
+        """The general registers that are known in a frame."""
+    def stack_from(self, thread: int, context: int) -> bytes | None:
+        """The JSON of the frames that start from the `CONTEXT` at that address."""
+    def instruction(
+        self, address: int
+    ) -> tuple[str, str, str | None, list[tuple[str | None, str | None, int, int, int, bool, bool]]] | None:
+        """The fields of `dumpcore.diagnosis.access.Instruction`, if the code is at hand."""
+    def last_call(self, address: int) -> tuple[str | None, int, list[int]] | None:
+        """The last call before `address`: its callee, its return address, and the addresses loaded for it."""
+    def linked_bytes(self, address: int, size: int) -> tuple[bytes, int] | None:
+        """Bytes of a module's binary, and what to add to an address found in them."""
+    def publics_at(self, address: int) -> list[str]:
+        """The public symbols that start at `address`, as the linker spelled them."""
+    def frame_size(self, address: int) -> int | None:
+        """The size of the locals of the function that holds `address`, from its PDB."""
+    def module_at(self, address: int) -> tuple[str, int] | None:
+        """The name and base of the module that holds `address`."""
+    def page(self, address: int) -> tuple[int, int] | None:
+        """A page's `MEM_*` state and `PAGE_*` protection, if the dump lists them."""
+    def mapped_ranges(self) -> list[tuple[int, int]]:
+        """The starts and ends of what is known to have been mapped."""
+    def handles(self, wanted: list[int]) -> list[tuple[int, str | None, str | None, tuple[int, int] | None]]:
+        """Value, type and name; then the process and thread ids of a thread or of a mutex's owner."""
+
+def type_name(decorated: str) -> str | None:
+    """A type as C++ spells it, from its name in RTTI without the leading dot."""
+
 def code_name(code: int) -> str | None:
     """The name of an exception code, an NTSTATUS, an HRESULT or a Windows error."""
 

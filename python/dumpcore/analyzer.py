@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from dumpcore import _native
 from dumpcore.cdb import CdbMode, Fallback
+from dumpcore.diagnosis import diagnose
 from dumpcore.dump import Dump
 from dumpcore.errors import DumpError
 from dumpcore.intake import Loaded, load_bytes, open_crash
@@ -99,6 +100,7 @@ class Analyzer:
                 (Fallback(cdb) if cdb else self._fallback).complete(report, loaded.dump, scope, used)
             if self.sources:
                 self.sources.attach(report)
+            report.findings = diagnose(Dump(native, report, scope, resources, logs))
             return Dump(native, report, scope, resources.pop_all(), logs)
 
     def triage(self, paths: AnyPath | Iterable[AnyPath], *, jobs: int | None = None) -> Iterator[TriageRow]:

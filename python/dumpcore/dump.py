@@ -15,6 +15,7 @@ from dumpcore.report import Report, Variable
 from dumpcore.symbols import Scope
 
 if TYPE_CHECKING:
+    from dumpcore.diagnosis.waits.models import WaitChains
     from dumpcore.inspection.disassembly import Instruction
     from dumpcore.inspection.operands import Operands
 
@@ -96,6 +97,13 @@ class Dump:
         """`module!name+0x10`, or `module+0x1234` without a name. None outside every module."""
         _check_address(address)
         return self._ask(lambda it: it.name_address(address))
+
+    def wait_chains(self) -> "WaitChains":
+        """What each thread waits for, who holds it where the dump says, and the cycles."""
+        from dumpcore.diagnosis.scene import Scene
+        from dumpcore.diagnosis.waits.chains import wait_chains
+
+        return wait_chains(Scene(self))
 
     def add_variables(self) -> None:
         """Put every frame's variables in the report. Other threads' are shown less deeply."""

@@ -1,6 +1,6 @@
 """The models that the library, the command line, MCP and the HTML pages all show."""
 
-from dumpcore.report.crash import CrashException, Finding, Kind, LogExcerpt, Report, System
+from dumpcore.report.crash import Confidence, CrashException, Finding, Kind, LogExcerpt, Report, System
 from dumpcore.report.modules import (
     Module,
     SymbolProblem,
@@ -14,6 +14,7 @@ from dumpcore.report.stack import Fold, Frame, Thread, Trust, Variable, WalkEnd
 from dumpcore.report.unreal import Unreal
 
 __all__ = [
+    "Confidence",
     "CrashException",
     "Finding",
     "Fold",

@@ -8,6 +8,7 @@ from dumpcore.report.stack import Frame, Thread
 from dumpcore.report.unreal import Unreal
 
 Kind = Literal["crash", "assert", "ensure", "hang", "gpu_crash", "out_of_memory", "snapshot"]
+Confidence = Literal["proven", "likely", "possible"]
 
 
 class System(Model):
@@ -32,12 +33,14 @@ class CrashException(Model):
 
 
 class Finding(Model):
-    """One thing that the evidence shows."""
+    """One thing that the evidence shows. `thread_id` and `frame_index` are the frame to blame."""
 
     kind: str
     summary: str
-    confidence: Literal["proven", "likely", "possible"]
+    confidence: Confidence
     evidence: list[str]
+    thread_id: int | None = None
+    frame_index: int | None = None
 
 
 class LogExcerpt(Model):

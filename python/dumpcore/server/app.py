@@ -17,6 +17,7 @@ from dumpcore.server.tools import (
     source,
     thinking,
     triage,
+    waits,
 )
 from dumpcore.settings import load_settings
 from dumpcore.store import workspace_store
@@ -26,6 +27,7 @@ GROUPS: list[Callable[[Server], None]] = [
     analysis.register,
     reading.register,
     inspecting.register,
+    waits.register,
     source.register,
     logs.register,
     triage.register,

@@ -120,6 +120,7 @@ def _finding(finding: Finding) -> Answer:
         "confidence": finding.confidence,
         "summary": clip(finding.summary),
         "evidence": evidence,
+        **finding.model_dump(include={"thread_id", "frame_index"}, exclude_none=True),
         **present(omitted_evidence=len(finding.evidence) - len(evidence)),
     }
 

@@ -33,7 +33,7 @@ def register(server: Server) -> None:
     def investigate_hang(dump_id: Dump) -> str:
         """Find out what a hung program is waiting for."""
         return _start(dump_id) + (
-            "Set idle workers aside with get_thread_list's stack groups. Read each other thread with "
+            "Call get_wait_chains, and set idle workers aside. Read each other thread with "
             "get_thread_stack_trace, and its first frame in the program's own code with get_source_context. "
             "Report what each waits on and who holds it, and keep what is proven apart from what is inferred."
         )

@@ -3,6 +3,7 @@
 mod batch;
 mod convert;
 mod dump;
+mod facts;
 mod files;
 mod inspector;
 mod search;
@@ -14,6 +15,8 @@ mod _native {
     use crate::batch::{Batches, Row, builds};
     #[pymodule_export]
     use crate::dump::{Dump, code_name, fail_fast_name};
+    #[pymodule_export]
+    use crate::facts::{Facts, type_name};
     #[pymodule_export]
     use crate::files::{Binary, Catalog, ModuleKey, Need, Symbols, expand_cabinet};
     #[pymodule_export]

@@ -8,6 +8,7 @@ pub mod cabinet;
 pub mod catalog;
 pub mod dump;
 pub mod error;
+pub mod facts;
 pub mod identity;
 pub mod image;
 mod memo;

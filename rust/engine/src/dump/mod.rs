@@ -18,6 +18,7 @@ pub use file::DumpFile;
 pub use memory::{Memory, Region};
 use minidump_common::format::{MINIDUMP_STREAM_TYPE as Stream, MINIDUMP_SYSTEM_INFO};
 pub use modules::{ModuleInfo, ModuleList, UnloadedModule};
+pub(crate) use streams::sized_list;
 use streams::{Record, Streams};
 pub use system::System;
 pub use threads::{Access, Exception, Stack, Thread};

@@ -97,7 +97,9 @@ fn meaning(exception: &Exception) -> Option<&'static (u32, &'static str, Kind)> 
 pub fn code_name(code: u32) -> Option<String> {
     let exception = ExceptionCodeWindows::from_u32(code).map(|name| format!("{name:?}"));
     let status = || NtStatusWindows::from_u32(code).map(|name| format!("{name:?}"));
-    exception.or_else(status).or_else(|| WinErrorWindows::from_u32(code).map(|name| format!("{name:?}")))
+    // An HRESULT of facility 7 wraps a Windows error.
+    let error = if code >> 16 == 0x8007 { code & 0xFFFF } else { code };
+    exception.or_else(status).or_else(|| WinErrorWindows::from_u32(error).map(|name| format!("{name:?}")))
 }
 
 pub fn fail_fast_name(code: u64) -> Option<String> {

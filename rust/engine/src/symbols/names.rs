@@ -44,6 +44,16 @@ pub fn vtable_class(name: &str) -> Option<String> {
     Some(parts.join("::"))
 }
 
+/// A type as RTTI spells it, such as `?AVbad_alloc@std@@`, `H` or `PEAD`.
+pub fn type_name(decorated: &str) -> Option<String> {
+    // The demangler takes no bare type, so it is given a variable of that type.
+    let variable = format!("?x@@3{}A", decorated.strip_prefix("?A").unwrap_or(decorated));
+    let flags = DemangleFlags::NO_CLASS_TYPE | DemangleFlags::NO_MS_KEYWORDS | DemangleFlags::MS_TYPENAMES;
+    let declaration =
+        (variable.len() <= LONGEST_DECORATED_NAME).then(|| msvc_demangler::demangle(&variable, flags));
+    Some(declaration?.ok()?.strip_suffix('x')?.trim_end().replace(" *", "*"))
+}
+
 /// The bytes of stack arguments that an x86 C name declares: `_stdcall@8`, `@fastcall@12`.
 pub fn declared_parameter_size(name: &str) -> Option<u32> {
     let (_, size) = argument_suffix(name)?;

@@ -9,14 +9,14 @@ use crate::address::Rva;
 use crate::image::Image;
 use crate::registers::Arch;
 
-pub(super) const LONGEST_INSTRUCTION: usize = 15;
+pub(crate) const LONGEST_INSTRUCTION: usize = 15;
 /// The lengths that a call can have, likeliest first.
 const CALL_LENGTHS: [u32; 6] = [5, 6, 2, 3, 4, 7];
 const MAX_THUNKS: usize = 3;
 /// How far past an export its function is followed.
 const LONGEST_FUNCTION: u32 = 16 << 10;
 
-pub(super) fn decode(arch: Arch, code: &[u8], ip: u64) -> Option<Instruction> {
+pub(crate) fn decode(arch: Arch, code: &[u8], ip: u64) -> Option<Instruction> {
     let instruction = Decoder::with_ip(arch.word() as u32 * 8, code, ip, DecoderOptions::NONE).decode();
     (arch != Arch::Arm64 && !instruction.is_invalid()).then_some(instruction)
 }

@@ -15,6 +15,7 @@ mod x86;
 pub use fold::Fold;
 pub use guided::{Guide, walk_guided};
 pub use instructions::reaches;
+pub(crate) use instructions::{LONGEST_INSTRUCTION, decode};
 #[cfg(feature = "fitting")]
 pub use scan::lattice;
 use serde::Serialize;

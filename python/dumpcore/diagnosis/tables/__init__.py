@@ -1,0 +1,1 @@
+"""What Windows, its runtimes and their debug modes are known to do."""

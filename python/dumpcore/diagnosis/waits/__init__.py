@@ -1,0 +1,1 @@
+"""What each thread waits for, who holds it, and the cycles that this makes."""

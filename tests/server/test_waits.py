@@ -1,0 +1,31 @@
+import json
+
+import pytest
+
+from tests.truth import case
+
+pytestmark = pytest.mark.anyio
+
+
+async def test_a_deadlock_from_the_verdict_to_its_chains(connect):
+    async with connect() as call:
+        analysis = await call.ok("analyze_dump", dump_path=str(case("findings-x64-opt/deadlock_full").dump))
+        chains = await call.ok("get_wait_chains", dump_id=analysis["dump_id"])
+    assert chains["verdict"] == analysis["verdict"]
+    assert chains["verdict"].startswith("Deadlock")
+    teller, auditor = chains["waits"][:2]
+    assert chains["cycles"] == [teller["thread_ids"] + auditor["thread_ids"]]
+    assert (teller["thread_names"], teller["name"], teller["edge"]) == (["Teller"], "ledger", "proven")
+    assert [teller["owner"]] == auditor["thread_ids"]
+
+
+async def test_a_normal_dump_says_what_would_settle_it(connect):
+    async with connect() as call:
+        analysis = await call.ok("analyze_dump", dump_path=str(case("findings-x86-opt/hang").dump))
+        chains = await call.ok("get_wait_chains", dump_id=analysis["dump_id"])
+        (tool,) = [each for each in (await call.client.list_tools()).tools if each.name == "get_wait_chains"]
+    assert chains["cycles"] == []
+    assert chains["waits"][0]["primitive"] == "critical_section"
+    assert "owner" not in chains["waits"][0]
+    assert "MiniDumpWithFullMemory" in chains["waits"][0]["note"]
+    assert len(tool.description) + len(json.dumps(tool.input_schema)) < 700
