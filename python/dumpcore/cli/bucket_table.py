@@ -9,7 +9,7 @@ from rich.text import Text
 
 from dumpcore.triage.compare import ALARMING
 from dumpcore.triage.survey import Json, Survey
-from dumpcore.triage.wording import counted, earlier_text, excess_text, printable
+from dumpcore.triage.wording import counted, earlier_text, excess_text, percent, printable
 
 _BUCKETS = 50
 _ALARMING_BUCKETS = 500
@@ -66,7 +66,7 @@ def _table(buckets: list[Json], compared: bool) -> Table:
     table.add_column("Seen", no_wrap=True)
     for bucket in buckets:
         status = [Text(bucket["status"], _STYLES.get(bucket["status"], ""))] if compared else []
-        count = Text.assemble(f"{bucket['count']:,}\n", (f"{bucket['share']:.0%}", "dim"))
+        count = Text.assemble(f"{bucket['count']:,}\n", (percent(bucket["share"]), "dim"))
         days = dict.fromkeys(time[:10] for time in (bucket["first_seen"], bucket["last_seen"]) if time)
         seen = Text("\n".join([*days, counted(len(bucket["builds"]), "build")]), "dim")
         table.add_row(*status, count, _crash(bucket), seen)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _Count = Annotated[int | None, Parameter(validator=validators.Number(gt=0))]
 _NEW_BUCKETS = 3
+_MANY_BUCKETS = 200
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
@@ -94,6 +95,8 @@ def triage(
 
 
 def _present(survey: "Survey", form: str, html: Path | None) -> None:
+    if (html or form == "json") and len(survey.buckets) > _MANY_BUCKETS:
+        print(f"Diagnosing a sample from each of {len(survey.buckets):,} buckets.", file=sys.stderr)
     try:
         if html:
             from dumpcore.triage.page import write_page

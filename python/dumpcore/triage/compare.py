@@ -67,7 +67,7 @@ def compare(tally: Tally, sessions: int | None, baseline: Baseline) -> dict[str,
                 hidden = min(earlier + in_baseline.count(now[text]), totals[1])
                 if chance_of_excess(count, totals[0], hidden, totals[1]) * len(shared) >= FALSE_ALARMS:
                     return Standing("unknown", f"{change}, but the baseline's {disguise} may be this crash.")
-            return Standing("rising", f"{change} (p = {chance:.1g}, Fisher's exact test).")
+            return Standing("rising", f"{change} (Fisher's exact test, p = {chance:.1g}).")
         bucket = now.get(text) or before[text]
         if bucket.signature.provisional:
             return Standing("unknown", "Without symbols it cannot be matched between runs.")

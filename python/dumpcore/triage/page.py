@@ -12,7 +12,7 @@ from dumpcore.errors import RequestError
 from dumpcore.triage.buckets import Bucket
 from dumpcore.triage.survey import Json, Survey
 from dumpcore.triage.timeline import Timeline
-from dumpcore.triage.wording import counted, earlier_text, excess_text
+from dumpcore.triage.wording import counted, earlier_text, excess_text, percent
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _BUCKETS = 5000
@@ -33,7 +33,7 @@ def write_page(survey: Survey, path: Path) -> None:
         "earlier": earlier_text,
         "excess": excess_text,
         "number": "{:,}".format,
-        "percent": lambda share: "<0.1%" if 0 < share < 0.001 else f"{share:.1%}".replace(".0%", "%"),
+        "percent": percent,
         "moment": lambda time: time[:16].replace("T", " ") if time else "unknown",
         "file_name": lambda file: PureWindowsPath(file).name,
     }

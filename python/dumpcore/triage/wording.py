@@ -9,6 +9,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def percent(share: float) -> str:
+    return "<0.1%" if 0 < share < 0.001 else f"{share:.1%}".replace(".0%", "%")
+
+
 def excess_text(excess: Excess) -> str:
     shares = f"{excess['share']:.0%} here, {excess['share_elsewhere']:.0%} elsewhere"
     return f"{excess['kind']} {excess['value']} ({shares})"
