@@ -6,6 +6,7 @@ from dumpcore.server.app import create_server
 from dumpcore.server.journal import record_calls
 from dumpcore.store import Store, journal, workspace_store
 from dumpcore.store.journal import Call, Journal
+from tests.truth import case
 
 pytestmark = pytest.mark.anyio
 
@@ -25,6 +26,23 @@ async def test_calls_are_kept_as_they_were_sent_and_answered(connect, tmp_path, 
     assert right["result"]["structuredContent"] == answer
     assert right["client"] == "mcp"
     assert (wrong["outcome"], wrong["arguments"]) == ("error", {"action": "guess", "invented": 1})
+
+
+async def test_a_password_in_a_url_is_not_kept(connect, tmp_path):
+    url, bare = "https://me:hunter2@symbols.invalid/store?sig=hunter2", "https://symbols.invalid/store"
+    text = "See https://docs.invalid/?page=2 and ask me@docs.invalid"
+    async with connect("--journal", stdio=True) as call:
+        dump = str(case("game/null_owner").dump)
+        await call.ok("register_dump", dump_path=dump, symbol_root=f"srv*{tmp_path}*{url}")
+        await call.error("triage_dumps", paths=["nowhere"], symbols=[url])
+        await call.error("triage_dumps", paths=[dump], symbols=url)
+        await call.ok("debug_thinking", **PROBLEM | {"content": text})
+
+    kept = Journal(workspace_store(tmp_path))
+    thought, mistyped, listed, registered = (kept.get(each["id"])["arguments"] for each in kept.recent())
+    assert registered["symbol_root"] == f"srv*{tmp_path}*{bare}"
+    assert (listed["symbols"], mistyped["symbols"], thought["content"]) == ([bare], bare, text)
+    assert b"hunter2" not in kept.store.path.read_bytes()
 
 
 async def test_nothing_is_kept_unless_asked(connect, tmp_path):

@@ -1,6 +1,7 @@
 """Records each tool call for `dumpcore serve --journal`."""
 
 import logging
+import re
 import time
 from dataclasses import dataclass
 from typing import Any
@@ -12,8 +13,12 @@ from pydantic import BaseModel
 
 from dumpcore.server.core import Server
 from dumpcore.store.journal import Call, Journal, Outcome
+from dumpcore.symbols import redact
 
 logger = logging.getLogger(__name__)
+
+# Arguments that may hold a URL, misspelt ones included. Other text, such as a patch, must stay as it is.
+_NAMES_A_PLACE = re.compile("sym|path|root|url", re.IGNORECASE)
 
 
 def record_calls(server: Server) -> None:
@@ -50,13 +55,17 @@ class _Recorder:
         self, ctx: ServerRequestContext[Any, Any], started: float, outcome: Outcome, result: Any
     ) -> None:
         params, client = ctx.params or {}, ctx.session.client_params
+        sent = params.get("arguments") or {}
+        arguments = _without_secrets(sent)
+        if outcome == "error" and arguments != sent:
+            result = "The error is not kept, because it may quote a password in the arguments."
         call = Call(
             started=round(started * 1000),
             milliseconds=(time.time() - started) * 1000,
             client=client.client_info.name if client else None,
             tool=str(params.get("name")),
             outcome=outcome,
-            arguments=params.get("arguments") or {},
+            arguments=arguments,
             result=result,
         )
         try:
@@ -65,3 +74,14 @@ class _Recorder:
         except Exception as error:
             # The agent needs its answer more than the journal does.
             logger.warning("The call to %s is not in the journal: %s", call.tool, error)
+
+
+def _without_secrets(value: Any, is_place: bool = False) -> Any:
+    if isinstance(value, dict):
+        return {
+            name: _without_secrets(inner, is_place or bool(_NAMES_A_PLACE.search(name)))
+            for name, inner in value.items()
+        }
+    if isinstance(value, list):
+        return [_without_secrets(inner, is_place) for inner in value]
+    return redact(value) if is_place and isinstance(value, str) else value
