@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -62,6 +63,18 @@ def test_a_store_survives_import_and_export(graph, tmp_path, start, end):
         ("n4", 3),
     ]
     assert graph.search("mixer")[0].node_id == "n1"
+
+
+def test_a_store_that_debug_thinking_wrote_survives_import_and_export(graph, tmp_path, corpus):
+    if not (sample := corpus.parent / "samples" / "debug-thinking-store").is_dir():
+        pytest.skip("There is no sample store beside the corpus")
+    assert graph.import_folder(sample).bad_lines == ()
+    out = Path(graph.export_folder(tmp_path / "out").folder)
+    for name in ("nodes.jsonl", "edges.jsonl"):
+        assert read(out / name) == read(sample / name)
+    before, after = (json.loads((folder / "graph-metadata.json").read_bytes()) for folder in (sample, out))
+    for key in ("roots", "nodeCount", "edgeCount", "sessionCount"):
+        assert after[key] == before[key]
 
 
 def test_the_workspaces_folder_is_imported_once_and_left_untouched(tmp_path):
