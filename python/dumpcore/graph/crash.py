@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,8 @@ from pydantic import AwareDatetime, ValidationError
 
 from dumpcore.graph.models import GraphModel
 from dumpcore.graph.rules import CRASH_KEY
+from dumpcore.triage.blame import main_frame
+from dumpcore.triage.rules import active_rules
 from dumpcore.triage.similarity import stack_names
 
 if TYPE_CHECKING:
@@ -21,8 +24,17 @@ _KEY_FRAMES = 4
 _PLAUSIBLE_AGE = timedelta(days=5 * 365)
 
 
+class Build(GraphModel):
+    """One build of a module, and what can place it before or after another."""
+
+    module: str
+    id: str
+    version: list[int] | None = None
+    linked_at: AwareDatetime | None = None
+
+
 class Crash(GraphModel):
-    """`stack` is what similarity compares. `version` and `linked_at` are the build's."""
+    """`stack` is what similarity compares. `builds` are the program's, then the blamed module's."""
 
     dump_id: str | None = None
     signature: str
@@ -30,14 +42,11 @@ class Crash(GraphModel):
     exception: str | None = None
     frames: tuple[str, ...] = ()
     stack: tuple[str, ...] = ()
-    build: str | None = None
-    version: list[int] | None = None
-    linked_at: AwareDatetime | None = None
+    builds: tuple[Build, ...] = ()
     captured_at: AwareDatetime | None = None
 
     @classmethod
     def of(cls, report: Report) -> Crash:
-        main = next((each for each in report.modules if report.build and each.debug_id == report.build), None)
         captured = datetime.fromisoformat(report.captured_at) if report.captured_at else None
         exception = report.exception
         return cls(
@@ -47,9 +56,7 @@ class Crash(GraphModel):
             exception=f"{exception.code} {exception.name or exception.fault_type}" if exception else None,
             frames=tuple(map(_frame_text, report.stack_frames[:_KEPT_FRAMES])),
             stack=stack_names(report.stack_frames),
-            build=report.build,
-            version=_version(main) if main else None,
-            linked_at=_linked_at(main, captured) if main and captured else None,
+            builds=tuple(_builds(report, captured)),
             captured_at=captured,
         )
 
@@ -79,8 +86,20 @@ def _frame_text(frame: Frame) -> str:
     return f"{frame.module}+{frame.module_offset}" if frame.module else frame.address
 
 
-def _version(module: Module) -> list[int] | None:
-    return [int(part) for part in (module.version or "").split(".") if part.isdecimal()] or None
+def _builds(report: Report, captured: datetime | None) -> Iterator[Build]:
+    """A game's DLL is rebuilt many times under one editor, so the program alone does not name a build."""
+    frame = main_frame(report)
+    is_own = frame and active_rules().ruling(frame).action == "blame"
+    program = next((each for each in report.modules if each.debug_id == report.build), None)
+    blamed = next((each for each in report.modules if frame and is_own and each.module == frame.module), None)
+    for module in (program, None if blamed is program else blamed):
+        if module and module.debug_id and report.build:
+            yield Build(
+                module=module.module,
+                id=module.debug_id,
+                version=[int(part) for part in (module.version or "").split(".") if part.isdecimal()] or None,
+                linked_at=_linked_at(module, captured) if captured else None,
+            )
 
 
 def _linked_at(module: Module, captured: datetime) -> datetime | None:

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from datetime import UTC
+from itertools import product
 from sqlite3 import Connection
 from typing import Any
 
-from dumpcore.graph.crash import Crash, crash_of
+from dumpcore.graph.crash import Build, Crash, crash_of
 from dumpcore.graph.models import EarlierProblem
 from dumpcore.graph.records import Node, select_nodes
 from dumpcore.graph.views import solution_nodes, step
@@ -17,12 +18,8 @@ _WITH_KEY = (
     "JOIN graph_documents d ON d.problem = n.id JOIN graph_crash_keys k ON k.document = d.key"
     " WHERE k.key = ? ORDER BY k.document DESC LIMIT ?"
 )
-# What can order two builds, the most trusted first.
-_EVIDENCE = (
-    ("version", "has a higher version"),
-    ("linked_at", "was linked later"),
-    ("captured_at", "differs, and crashed later"),
-)
+# What can order two builds, the more trusted first.
+_EVIDENCE = (("version", "has a higher version"), ("linked_at", "was linked later"))
 
 
 def earlier_problems(
@@ -40,7 +37,7 @@ def earlier_problems(
             continue
         same = _is_same(known, crash)
         score = 1 if same else round(similarity(known.stack, crash.stack), 3)
-        if score < MIN_SIMILARITY:
+        if not same and not _is_similar(known, crash, score):
             continue
         note = None
         if same and problem.status == "solved":
@@ -72,19 +69,43 @@ def _is_same(known: Crash, seen: Crash) -> bool:
     return bool(known.frames) and known.signature == seen.signature
 
 
+def _is_similar(known: Crash, seen: Crash, score: float) -> bool:
+    """Callers alone make no likeness: every bug of a game is reached from its main loop."""
+    if not known.stack or not seen.stack:
+        return False
+    if known.stack[0] == seen.stack[0]:
+        return True
+    has_moved = known.stack[0] in seen.stack or seen.stack[0] in known.stack
+    return has_moved and known.exception == seen.exception and score >= MIN_SIMILARITY
+
+
 def _return(problem: Node, known: Crash, seen: Crash) -> str | None:
-    """Why `seen` is the solved crash come back, unless its build is the same one or no later."""
-    if not known.build or not seen.build or known.build == seen.build:
+    """Why `seen` is the solved crash come back, unless its build is the same one or an earlier one."""
+    # A program may be renamed. The blamed modules may be two different ones, which have no order.
+    changed = [
+        (old, new)
+        for old, new in zip(known.builds, seen.builds, strict=False)
+        if old.id != new.id and (old is known.builds[0] or old.module.casefold() == new.module.casefold())
+    ]
+    if not changed or not (claim := _why_later(changed, known, seen)):
         return None
-    for field, reason in _EVIDENCE:
-        before: Any = getattr(known, field)
-        after: Any = getattr(seen, field)
+    made = max((new.linked_at for _, new in changed if new.linked_at), default=seen.captured_at)
+    if made and made.astimezone(UTC).isoformat() < str(problem.metadata.get("solvedAt", "")):
+        claim += " That build is older than the record of the fix, so check that it holds the fix."
+    return claim
+
+
+def _why_later(changed: list[tuple[Build, Build]], known: Crash, seen: Crash) -> str | None:
+    for (field, reason), (old, new) in product(_EVIDENCE, changed):
+        before: Any = getattr(old, field)
+        after: Any = getattr(new, field)
         if before and after and before != after:
-            if after < before:
-                return None
-            note = f"Solved, but back in a later build: {seen.build} {reason}."
-            made = seen.linked_at or seen.captured_at
-            if made and made.astimezone(UTC).isoformat() < str(problem.metadata.get("solvedAt", "")):
-                note += " That build is older than the record of the fix, so check that it holds the fix."
-            return note
+            claim = f"Solved, but back in a later build: {new.module} {new.id} {reason}."
+            return claim if after > before else None
+    if known.captured_at and seen.captured_at and seen.captured_at > known.captured_at:
+        new = changed[0][1]
+        return (
+            f"Solved, but back in another build: {new.module} {new.id} crashed later."
+            " No version or link time says which build is newer."
+        )
     return None

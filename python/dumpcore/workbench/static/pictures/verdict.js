@@ -40,7 +40,7 @@ export const VerdictPicture = {
       </template>
     </div>
     <p v-for="problem in body.earlier_problems" class="notice">
-      Seen before ({{ problem.status }}): {{ problem.content }} {{ problem.note }}
+      {{ problem.match === "same" ? "Seen before" : "Like an earlier problem" }} ({{ problem.status }}): {{ problem.content }} {{ problem.note }}
     </p>
     <Stack :dump-id="body.dump_id" :thread-id="body.crashing_thread" :given="stack" :start="body.source_location.frame_index" />
     <p v-for="warning in warnings" class="notice warn">{{ warning }}</p>
