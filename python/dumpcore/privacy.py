@@ -7,29 +7,33 @@ from dumpcore import _native
 
 HIDDEN = "<hidden>"
 
-# How the name of a private value ends. `_` stands for any one separator, or for none.
+# How the name of a private value ends, in lower case and without separators.
 _PRIVATE_NAMES = """
-    password passwd pass pwd passphrase secret token credential credentials auth authorization cookie ticket
-    api_key access_key secret_key private_key license_key encryption_key session_key auth_key aes_key
-    signing_key exchange_code auth_code session_id login login_id user user_name user_id account account_id
-    account_name player_id player_name display_name steam_id xuid puid machine_id machine_name computer
-    computer_name host_name client_id install_id installation_id hardware_id hwid email e_mail ip_address
+    password passwd pwd passphrase secret token credential credentials auth authorization cookie ticket apikey
+    accesskey secretkey privatekey licensekey encryptionkey sessionkey authkey aeskey signingkey exchangecode
+    authcode sessionid login loginid user username userid account accountid accountname playerid playername
+    displayname steamid xuid puid machineid machinename computer computername hostname clientid installid
+    installationid hardwareid hwid email ipaddress
 """
-_ENDING = "(?:" + "|".join(name.replace("_", "[-_. ]?") for name in _PRIVATE_NAMES.split()) + ")"
-_VALUE = r"""(?P<value>"[^"\n]*"?|'[^'\n]*'|(?:(?:Bearer|Basic) )?[^\s"']+)"""
-_PRIVATE_NAME = re.compile(rf"{_ENDING}$", re.IGNORECASE)
-_PRIVATE_VALUES = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        # `name=value` and `name: value`, but neither a comparison, a C++ scope nor a log's category.
-        rf"""(?:{_ENDING}|[-?&]key)"? ?(?:=(?!=)|:(?!:)) ?"""
-        rf"(?!(?:Error|Warning|Display|Verbose|Fatal):){_VALUE}",
-        rf"(?<!\S)--?[\w.-]{{0,40}}?(?:password|secret|token|api[-_]?key|user(?:name)?) +(?!-){_VALUE}",
-        r"\b(?:Bearer|run by) (?P<value>[^\s\"']*[^\s\"'.])",
-        r"://(?P<value>[^\s/@]{1,200})@",
-        r"(?<![\w.+-])(?P<value>[\w.+-]{1,64}@[a-z][\w-]{0,62}(?:\.[a-z]{2,24}){1,4}\b|eyJ[\w-]{8,}\.[\w.-]{8,})",
-    )
-]
+_ENDINGS = tuple(_PRIVATE_NAMES.split())
+_SEPARATORS = str.maketrans("", "", "-_. \"'")
+# These are too common as endings, and count only as a whole switch or parameter.
+_SWITCHES = tuple(start + name for start in "-?&" for name in ("key", "pass", "sig"))
+_LONGEST_NAME = 40
+# `name=value` and `name: value`, but neither a comparison nor a C++ scope.
+_ASSIGNMENT = re.compile(
+    r"""[=:](?<![=:!<>].)(?![=:]) ?(?=("[^"\n]*"?|'[^'\n]*'|(?:Bearer |Basic )?[^\s"']+))"""
+)
+_LOG_CATEGORY = r"\bLog[A-Z]\w*$"
+# Each pattern is compiled and tried only for text that has its cue.
+_OTHER_FORMS = {
+    " -": r"""(?i) -[\w.-]{0,40}?(?:password|secret|token|api.?key|user(?:name)?) +("[^"\n]*"?|[^\s-]\S*)""",
+    "Bearer ": r"""Bearer ([^\s"']+)""",
+    ", run by ": r", run by ([^\n]*[^\n.])",
+    "://": r"://([^\s/@]{1,200})@",
+    "@": r"(?<![\w.+:/-])([\w.+-]{1,64}@[a-zA-Z][\w-]{0,62}(?:\.[a-zA-Z]{2,24}){1,4})\b",
+    "eyJ": r"(?<![\w-])(eyJ[\w-]{8,}\.[\w.-]{8,})",
+}
 # Values that say nothing of anyone, and account names that are also ordinary words.
 _HARMLESS = {"", "0", "1", "-1", "true", "false", "none", "null", "nullptr", "unknown", "unused", HIDDEN}
 _COMMON_WORDS = {
@@ -60,36 +64,35 @@ class Scrubber:
         for word in self._known:
             if word in lower:
                 text = re.sub(rf"(?i)(?<![^\W_]){re.escape(word)}(?![^\W_])", HIDDEN, text)
-        # The patterns are slow, and the stack that an ensure appends is long and has none of these.
-        lines = text.split("\n")
-        return "\n".join(
-            line if line.endswith("!UnknownFunction []") else _without_values(line) for line in lines
-        )
+        pieces, shown = [], 0
+        for start, end in sorted(_private_spans(text)):
+            if start >= shown:
+                pieces += [text[shown:start], HIDDEN]
+            shown = max(shown, end)
+        return "".join([*pieces, text[shown:]])
 
     def mapping(self, values: Mapping[str, str]) -> dict[str, str]:
         return {name: HIDDEN if is_private(name) else self(value) for name, value in values.items()}
 
 
 def is_private(name: str) -> bool:
-    return _PRIVATE_NAME.search(name) is not None
+    name = name.lower()
+    return name.endswith(_SWITCHES) or name.translate(_SEPARATORS).endswith(_ENDINGS)
 
 
 def private_values(text: str) -> list[str]:
-    """The values that a scrubber hides in `text` for the names before them."""
-    return [match["value"].strip("\"'") for pattern in _PRIVATE_VALUES for match in pattern.finditer(text)]
+    """The values that a scrubber hides in `text` for what stands round them."""
+    return [text[start:end].strip("\"'") for start, end in _private_spans(text)]
 
 
-def _without_values(text: str) -> str:
-    for pattern in _PRIVATE_VALUES:
-        text = pattern.sub(_hide_value, text)
-    return text
+def _private_spans(text: str) -> list[tuple[int, int]]:
+    matches = [match for match in _ASSIGNMENT.finditer(text) if _follows_private_name(text, match.start())]
+    matches += [
+        match for cue, form in _OTHER_FORMS.items() if cue in text for match in re.finditer(form, text)
+    ]
+    return [match.span(1) for match in matches if match[1].strip("\"',;.)").lower() not in _HARMLESS]
 
 
-def _hide_value(match: re.Match[str]) -> str:
-    if match["value"].strip("\"',;.)").lower() in _HARMLESS:
-        return match[0]
-    return (
-        match.string[match.start() : match.start("value")]
-        + HIDDEN
-        + match.string[match.end("value") : match.end()]
-    )
+def _follows_private_name(text: str, at: int) -> bool:
+    name = text[max(0, at - _LONGEST_NAME) : at]
+    return is_private(name) and not (text[at] == ":" and re.search(_LOG_CATEGORY, name))

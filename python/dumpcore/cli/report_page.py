@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from rich.console import Console
 from rich.text import Text
 
+from dumpcore.diagnosis.wording import place
 from dumpcore.dump import Dump
 from dumpcore.inspection.text import outline
-from dumpcore.report import Frame, Report, Thread
+from dumpcore.report import Frame, LogExcerpt, Report, Thread, Unreal
 from dumpcore.sources.tree import SourceContext
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_GUESSES = {"scan": "guessed", "cdb": "from cdb"}
+_GUESSES = {"scan": "guessed", "cdb": "from cdb", "unreal": "from Unreal"}
 _ENDS = {
     "no_caller_found": "No further caller was found.",
     "stack_not_in_dump": "The rest of the stack is not in the dump.",
@@ -22,6 +23,7 @@ _ENDS = {
     "frame_limit": "The stack is too deep to follow further.",
 }
 _LISTED_THREADS = 6
+_LONGEST_LOG_LINE = 300
 _LONGEST_SOURCE_LINE = 200
 
 
@@ -35,6 +37,7 @@ def show(dump: Dump, source: SourceContext | None, *, all_threads: bool) -> None
         sections.append(_stack([report.threads[report.crashing_thread]]))
     if all_threads:
         sections += map(_stack, _alike(report))
+    sections += map(_log, report.logs)
     sections.append(_notes(report, all_threads))
     blocks = (Text("\n").join(section) for section in sections)
     console.print(Text("\n\n").join(block for block in blocks if block))
@@ -71,12 +74,33 @@ def _facts(report: Report) -> Iterator[Text]:
     facts = {
         "Exception": _exception(report),
         "Program": " ".join(filter(None, [main.module, main.version])) if main else None,
+        **(_unreal_facts(report, report.unreal) if report.unreal else {}),
         "System": ", ".join(filter(None, [system.os, system.arch, "WOW64" * system.wow64])),
         "Dump": ", ".join(filter(None, [report.dump_id, report.dump_type, report.captured_at])),
         "Signature": report.signature if report.findings else None,
         "Symbols": report.symbol_quality,
     }
     return (_line((f"{name:<11}", "dim"), value) for name, value in facts.items() if value)
+
+
+def _unreal_facts(report: Report, unreal: Unreal) -> dict[str, str | None]:
+    version = unreal.engine_version and unreal.engine_version.partition("-")[0]
+    changelist = f"changelist {unreal.changelist}" if unreal.changelist else None
+    build = [version, changelist, unreal.build_configuration, unreal.engine_mode, unreal.game_name]
+    driver = unreal.gpu_driver and f"driver {unreal.gpu_driver}"
+    own = unreal.project_frame
+    return {
+        "Unreal": ", ".join(filter(None, [unreal.crash_type, *build])),
+        "GPU": ", ".join(filter(None, [unreal.gpu, driver, unreal.rhi])),
+        "Own code": None if own is None else f"frame {own}, {place(report.stack_frames[own])}",
+    }
+
+
+def _log(log: LogExcerpt) -> Iterator[Text]:
+    if log.last_errors:
+        yield _line((f"Last errors in {log.name}", "bold"))
+    for line in log.last_errors:
+        yield _line(f"  {line[:_LONGEST_LOG_LINE]}{'…' * (len(line) > _LONGEST_LOG_LINE)}")
 
 
 def _exception(report: Report) -> str | None:
@@ -97,7 +121,8 @@ def _alike(report: Report) -> list[list[Thread]]:
 
 def _stack(threads: list[Thread]) -> Iterator[Text]:
     names = [
-        f"{it.thread_id} {it.name}" if it.name else str(it.thread_id) for it in threads[:_LISTED_THREADS]
+        f"{it.thread_id} {it.name or (f'({it.role})' if it.role else '')}".rstrip()
+        for it in threads[:_LISTED_THREADS]
     ]
     more = f" and {len(threads) - len(names)} more" * (len(threads) > len(names))
     yield _line((f"Thread{'s' * (len(threads) > 1)} {', '.join(names)}{more}", "bold"))
@@ -114,11 +139,11 @@ def _stack(threads: list[Thread]) -> Iterator[Text]:
 
 
 def _frame(frame: Frame) -> Text:
-    place = f"{frame.module}+{frame.module_offset}" if frame.module else frame.address
-    marks = ", ".join(filter(None, ["inlined" * frame.inlined, _GUESSES.get(frame.trust)]))
+    address = "+".join(filter(None, [frame.module, frame.module_offset])) or frame.address
+    marks = ", ".join(filter(None, ["inlined" * frame.inlined, frame.role, _GUESSES.get(frame.trust)]))
     return _line(
         (f"{frame.index:>3}  ", "dim"),
-        (f"{frame.module}!" if frame.function else place, "dim" if frame.function else ""),
+        (f"{frame.module}!" if frame.function else address, "dim" if frame.function else ""),
         (frame.function or "", "cyan"),
         f"  {frame.local_file or frame.file}:{frame.line}" if frame.file else "",
         (f"  [{marks}]" if marks else "", "dim"),

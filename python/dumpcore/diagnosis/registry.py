@@ -20,6 +20,7 @@ class Rule(NamedTuple):
 
 
 RULES = (
+    Rule("dumpcore.unreal.failure", "unreal"),
     Rule(".heap_corruption", "heap_corruption access_violation breakpoint"),
     Rule(".unloaded_module", "access_violation"),
     Rule(".poison_value", "access_violation"),
@@ -35,7 +36,9 @@ RULES = (
     Rule(".cpp_exception", "cpp_exception fail_fast abort breakpoint"),
     Rule(".fail_fast", "fail_fast abort invalid_parameter"),
     Rule(".deadlock", "kind:snapshot kind:hang"),
+    Rule("dumpcore.unreal.hang", "unreal"),
     Rule(".hang", "kind:snapshot kind:hang"),
+    Rule("dumpcore.unreal.rendering", "unreal", adds=True),
     Rule(".exception", "kind:crash"),
 )
 

@@ -8,6 +8,7 @@ from dumpcore.report.base import Model
 class Unreal(Model):
     """`expression`, `file`, `line` and `description` are the parts of `error_message`. Memory is in bytes.
 
+    `project_frame` is the index of the first frame that is known to be the project's, not the engine's.
     The last four fields are null unless personal data was asked for.
     """
 
@@ -17,6 +18,7 @@ class Unreal(Model):
     build_configuration: str | None = None
     game_name: str | None = None
     error_message: str | None = None
+    project_frame: int | None = None
     expression: str | None = None
     line: int | None = None
     file: str | None = None

@@ -1,1 +1,1 @@
-"""What Unreal Engine's crash data means. The engine reads it; `findings` explain it."""
+"""What Unreal Engine's crash data means. `failure`, `hang` and `rendering` are rules of the diagnosis."""

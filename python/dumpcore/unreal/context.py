@@ -4,15 +4,18 @@ import re
 
 from dumpcore import _native
 from dumpcore.report import Report, Unreal
+from dumpcore.unreal.project import first_project_frame
 from dumpcore.unreal.roles import assign_roles
 
 _CRASH_TYPES = {
     "crash": "Crash",
     "assert": "Assert",
     "ensure": "Ensure",
+    "hang": "Hang",
     "gpu_crash": "GPUCrash",
     "out_of_memory": "OutOfMemory",
 }
+_STALL = "0x00000103"
 _EDITORS = ("unrealeditor", "ue4editor")
 _NO_CONTEXT = (
     "This Unreal dump came without its CrashContext.runtime-xml, which has the engine's own stack. "
@@ -26,7 +29,10 @@ _NO_DUMP = (
 
 def complete(report: Report, unreal: Unreal) -> None:
     assign_roles(report)
-    unreal.crash_type = unreal.crash_type or _CRASH_TYPES.get(report.kind)
+    if frame := first_project_frame(report):
+        unreal.project_frame = frame.index
+    is_stall = report.exception and report.exception.code == _STALL
+    unreal.crash_type = unreal.crash_type or ("Stall" if is_stall else _CRASH_TYPES.get(report.kind))
     # As in `5.6.1-44394996+++UE5+Release-5.6` and `++UE5+Release-5.6-CL-44394996`.
     if found := re.search(
         r"(?:^[\d.]+|CL)-([1-9]\d{0,11})", f"{unreal.engine_version} {unreal.build_version}"

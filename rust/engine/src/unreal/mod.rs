@@ -64,6 +64,9 @@ pub fn open(source: Source, context: Option<Source>, personal_data: bool) -> Res
         Err(error) => (Dump::open(stand_in::dump(whole(source).or(context).ok_or(error)?))?, None, true),
     };
     dump.shows_personal_data = personal_data;
+    if dump.locate_stream(CONTEXT_STREAM).is_some() {
+        dump.exception_thread = walks::faulting_thread(&dump).or(dump.exception_thread);
+    }
     let beside = context.map(with_head).filter(|(document, len)| {
         let process_id = document.part(0..*len).number("ProcessId");
         process_id.zip(dump.process_id()).is_none_or(|(stated, real)| stated == u64::from(real))

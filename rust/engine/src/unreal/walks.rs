@@ -57,6 +57,12 @@ fn by_names_alone(process: &Process, crash: &Crash, mut walk: Walk) -> Walk {
     }
 }
 
+/// The thread on whose stack the exception happened. Unreal 4.20 gives the id of the one that writes the dump.
+pub(super) fn faulting_thread(dump: &Dump) -> Option<usize> {
+    let sp = dump.start_context(dump.exception_thread?)?.registers.sp();
+    dump.threads.iter().position(|it| it.stack.is_some_and(|stack| (stack.start..stack.end()).contains(&sp)))
+}
+
 /// The thread whose stack holds the return addresses of `frames`, for XML that lists no threads.
 pub(super) fn thread_holding(dump: &Dump, frames: &[u64]) -> Option<usize> {
     let (arch, callers) = (dump.arch?, frames.get(1..).filter(|callers| !callers.is_empty())?);
