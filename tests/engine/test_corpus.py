@@ -38,8 +38,8 @@ def test_lists_and_memory_agree_with_the_minidump_package(corpus, reports, caplo
         theirs = MinidumpFile.parse_bytes(content)
         mask = 2**32 - 1 if entry["arch"] == "x86" else 2**64 - 1
         assert [it.os_thread_id for it in report.threads] == [it.ThreadId for it in theirs.threads.threads]
-        assert [(it.path, int(it.base, 16), it.size) for it in report.modules] == [
-            (it.name, it.baseaddress & mask, it.size) for it in theirs.modules.modules
+        assert [(it.module, int(it.base, 16), it.size) for it in report.modules] == [
+            (PureWindowsPath(it.name).name, it.baseaddress & mask, it.size) for it in theirs.modules.modules
         ]
         unloaded = theirs.unloaded_modules.modules if theirs.unloaded_modules else []
         assert [it.module for it in report.unloaded_modules] == [

@@ -48,7 +48,7 @@ const STARTS_THREAD: usize = 2;
 
 const ROLES: usize = 6;
 const SIZES: usize = 36;
-/// Five ranges of guessed sizes, and a known size.
+/// Five ranges of guessed sizes, and a size that the files bound.
 const SPANS: usize = 6;
 const NEIGHBOURS: [i64; 10] = [-5, -4, -3, -2, -1, 1, 2, 3, 4, 5];
 /// The words round a slot that frame pointers and pointers to locals point at.
@@ -96,6 +96,11 @@ families! {
     RECORDS [2, 5];
     /// Whether the frame's callee saved a frame pointer, and how the caller's slot lies to that record.
     CHAIN [ROLES, 4];
+
+    /// A step by a known size, and how the call fits. It stands in for all other facts about its caller.
+    EXACT_STEP [10];
+    /// Counted once for each doubling of a large frame, so that sizes never seen are unlikely too.
+    LARGE [ROLES];
 }
 
 /// A size in steps of the stack's alignment: each of the first sixteen, then two for each doubling.
@@ -163,7 +168,10 @@ impl<C: Cpu> Survey<'_, C> {
         let size = slot.saturating_sub(callee.sp);
         let mut span = SPANS - 1;
         match callee.shape {
-            Shape::Fixed(_) => {}
+            Shape::Fixed(_) => {
+                let call = call_class(callee, caller, callee.shares_module(caller));
+                return add(EXACT_STEP.at([call.map_or(0, |call| call + 1)]));
+            }
             Shape::Dynamic { size: least, register } => {
                 let is_borne_out = self.bears_out(callee, least, register, slot);
                 add(DYNAMIC_STEP.at([is_borne_out.into(), doublings((size - least) / 16)]));
@@ -206,6 +214,7 @@ impl<C: Cpu> Survey<'_, C> {
             return add(INTERRUPTED_SIZE.at([(callee.sp % C::SLOT_STEP == C::SLOT_PHASE).into(), class]));
         }
         add(SIZE.at([class]));
+        (0..doublings(size >> 8)).for_each(|_| add(LARGE.at([callee.role as usize])));
         add(SIZE_BY_ROLE.at([callee.role as usize, class]));
         if callee.sp == self.origin {
             add(FIRST_SIZE.at([callee.role as usize, class]));

@@ -29,6 +29,8 @@ pub struct Edge {
     pub to: Option<u32>,
     /// How many edges it stands for.
     pub copies: u16,
+    /// The features of the node that it leads to do not count.
+    pub is_exact: bool,
     pub features: Box<[u16]>,
 }
 
@@ -76,10 +78,16 @@ fn lay_out<C: Cpu>(scene: &Scene, top: &Frame, mut truth: &[u64]) -> Option<[Lat
             Some(Edge {
                 to: Some(caller as u32 + 1),
                 copies: copies as u16,
+                is_exact: way.is_exact(),
                 features: step(&survey, place, Some(caller)),
             })
         });
-        let end = way.can_end.then(|| Edge { to: None, copies: 1, features: step(&survey, place, None) });
+        let end = way.can_end.then(|| Edge {
+            to: None,
+            copies: 1,
+            is_exact: false,
+            features: step(&survey, place, None),
+        });
         Node { features: own(&survey, number), edges: edges.chain(end).collect() }
     });
     Some([Lattice { nodes: nodes.collect() }, true_chains])
@@ -111,9 +119,15 @@ fn spell<'a, C: Cpu>(
             steps.insert((*number, caller));
             let to =
                 done.binary_search_by_key(&(*next, caller + 1), |state| state.0).ok().map(|to| to as u32);
-            Edge { to, copies: 1, features: step(survey, place, Some(caller)) }
+            Edge {
+                to,
+                copies: 1,
+                is_exact: survey.way_out(place, 0).is_exact(),
+                features: step(survey, place, Some(caller)),
+            }
         });
-        let end = ends.then(|| Edge { to: None, copies: 1, features: step(survey, place, None) });
+        let end =
+            ends.then(|| Edge { to: None, copies: 1, is_exact: false, features: step(survey, place, None) });
         Node { features: own(survey, *number), edges: edges.chain(end).collect() }
     });
     Some((Lattice { nodes: nodes.collect() }, steps))

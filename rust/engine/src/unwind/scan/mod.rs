@@ -62,6 +62,7 @@ pub(super) struct Search<'a, C> {
 struct Chain {
     /// The candidate's own evidence included.
     score: Score,
+    own: Score,
     caller: Option<usize>,
     /// The candidate with the best chain, from this one up.
     best_onward: usize,
@@ -72,20 +73,20 @@ impl<'a, C: Cpu> Search<'a, C> {
     pub fn new(scene: &'a Scene<'a>, context: &Registers, frame: &Frame) -> Self {
         let survey = Survey::new(scene, context, frame);
         let count = survey.candidates.len();
-        let chains = vec![Chain { score: 0, caller: None, best_onward: 0 }; count];
+        let chains = vec![Chain { score: 0, own: 0, caller: None, best_onward: 0 }; count];
         let best_in_module = FxHashMap::default();
         let mut search = Self { survey, chains, promising: Vec::new(), best_in_module };
         let mut best = (Score::MIN / 2, 0);
         for index in (0..count).rev() {
-            let (place, mut score) = (&search.survey.candidates[index], 0);
-            search.survey.address_evidence(index, &mut |feature| score += Score::from(C::WEIGHTS[feature]));
+            let (place, mut own) = (&search.survey.candidates[index], 0);
+            search.survey.address_evidence(index, &mut |feature| own += Score::from(C::WEIGHTS[feature]));
             let (onward, caller) = search.best_caller(place, Some(index));
-            score += onward;
+            let score = own + onward;
             if score >= best.0 - PROMISE {
                 search.promising.push(index);
             }
             best = best.max((score, index));
-            search.chains[index] = Chain { score, caller, best_onward: best.1 };
+            search.chains[index] = Chain { score, own, caller, best_onward: best.1 };
             if let Some(module) = place.module {
                 let in_module = search.best_in_module.entry(module.index).or_insert(index);
                 if search.chains[*in_module].score < score {
@@ -126,7 +127,8 @@ impl<'a, C: Cpu> Search<'a, C> {
             best.0 = weight(self.survey.end_evidence(&way.from));
         }
         let mut weigh = |caller: usize| {
-            let mut score = self.chains[caller].score;
+            let mut score =
+                self.chains[caller].score - if way.is_exact() { self.chains[caller].own } else { 0 };
             self.survey.step_evidence(&way, caller, &mut |feature| score += weight(feature));
             if score > best.0 {
                 best = (score, Some(caller));

@@ -47,6 +47,13 @@ pub struct Way<'a> {
     pub note: Option<usize>,
 }
 
+impl Way<'_> {
+    /// Whether the frame's size leads to one caller, whose own evidence then does not matter.
+    pub fn is_exact(&self) -> bool {
+        matches!(self.from.shape, Shape::Fixed(_))
+    }
+}
+
 impl<'a, C: Cpu> Survey<'a, C> {
     pub const WORD: u64 = C::ARCH.word() as u64;
 
