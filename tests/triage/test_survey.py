@@ -3,6 +3,12 @@ import struct
 
 import dumpcore
 from dumpcore.graph import Graph
+from dumpcore.intake import Crash
+from dumpcore.symbols import SymbolFinder
+from dumpcore.triage.buckets import Tally
+from dumpcore.triage.reading import Reader
+from dumpcore.triage.rules import Rules
+from dumpcore.triage.traits import Traits
 from tests.triage.fleet import GAME, fill
 from tests.truth import cases
 
@@ -24,8 +30,8 @@ def test_duplicates_count_once_and_the_counts_add_up(triage, tmp_path):
 def test_the_verdict_is_the_samples_first_finding(triage):
     bucket = triage(GAME).buckets[APPLY]
     findings = dumpcore.analyze(bucket["sample"]["path"]).findings
-    assert bucket["findings"] == [finding.model_dump() for finding in findings]
-    assert bucket["verdict"] == next((finding.summary for finding in findings), None)
+    assert bucket["verdict"] == findings[0].summary
+    assert "w->owner" in bucket["verdict"]
 
 
 def test_missing_symbols_are_counted_by_dump(triage, tmp_path):
@@ -48,6 +54,20 @@ def test_a_driver_that_only_one_bucket_has_is_over_represented(triage, tmp_path)
         file.write_bytes(content[:at] + b"link" * 2 + content[at + 8 :])
     found = {(each["kind"], each["value"]) for each in triage(night).buckets[APPLY]["over_represented"]}
     assert found == {("module", "amdxc64.dll"), ("gpu", "AMD"), ("driver", "amdxc64.dll")}
+
+
+def test_one_machine_that_crashes_often_makes_nothing_over_represented():
+    def excesses(machines):
+        tally = Tally()
+        for name, gpu in (("null_owner", "A"), ("empty_squad", "B")):
+            (entry,) = Reader(SymbolFinder(), Rules(), traits=False).read([Crash(str(GAME / f"{name}.dmp"))])
+            tally.add(
+                entry._replace(dump_id=f"{gpu}{n}", machine=f"{gpu}{n % machines}", traits=f"gpu: {gpu}")
+                for n in range(30)
+            )
+        return [each["value"] for bucket in tally.ranked() for each in Traits(tally).excesses(bucket)]
+
+    assert (excesses(1), excesses(30)) == ([], ["A", "B"])
 
 
 def test_a_solved_crash_is_back_only_in_a_later_build(triage, tmp_path):

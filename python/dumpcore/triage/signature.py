@@ -9,6 +9,7 @@ from __future__ import annotations
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from dumpcore.triage.names import plain_name
@@ -112,7 +113,11 @@ def explain(
     system = {module.code_file for module in builds.values() if module.is_system}
 
     def label(frame: Frame) -> str:
-        return plain_name(frame.function) if frame.function else place(frame)
+        name = plain_name(frame.function) if frame.function else place(frame)
+        # MSVC often names a lambda without the function that holds it.
+        if name == "{lambda}" and frame.file:
+            return f"{name} in {PureWindowsPath(frame.file).name.lower()}"
+        return name
 
     def place(frame: Frame) -> str:
         name = (frame.module or "").lower()

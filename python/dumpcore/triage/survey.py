@@ -85,13 +85,20 @@ class Survey:
         }
 
     def missing_symbols(self) -> list[Json]:
-        """The program's own modules that stacks pass through without full symbols, the most wanted first."""
+        """The program's own modules that stacks pass through without full symbols.
+
+        Those that signatures are waiting for come first.
+        """
+        waiting = Counter[str | None]()
+        for bucket in self.tally.buckets.values():
+            waiting[bucket.signature.module] += bucket.count * bucket.signature.provisional
         counts = Counter[tuple[str, str | None, str | None]]()
         for module, dumps in self.tally.lacking.items():
             counts[module.code_file, module.debug_file, module.debug_id] += dumps
+        ranked = sorted(counts.most_common(), key=lambda pair: -waiting[pair[0][0].lower()])
         return [
             {"module": module, "debug_file": file, "debug_id": debug_id, "dumps": dumps}
-            for (module, file, debug_id), dumps in counts.most_common()
+            for (module, file, debug_id), dumps in ranked
         ]
 
     def errors(self) -> list[Json]:

@@ -34,18 +34,18 @@ class Traits:
 
     @functools.cached_property
     def _background(self) -> tuple[set[str], Counter[str]]:
-        everyone = [member for bucket in self._tally.buckets.values() for member in bucket.members]
+        everyone = [member for bucket in self._tally.buckets.values() for member in _witnesses(bucket)]
         sample = _spread(everyone, _OF_THE_RUN)
         return {member.dump_id for member in sample}, self._count(sample)
 
     def excesses(self, bucket: Bucket) -> list[Excess]:
         """The traits that the bucket has more often than the other dumps, by more than chance allows."""
-        if bucket.count < _FEWEST:
+        if len(members := _witnesses(bucket)) < _FEWEST:
             return []
         sampled, everywhere = self._background
-        overlap = [member for member in bucket.members if member.dump_id in sampled]
+        overlap = [member for member in members if member.dump_id in sampled]
         others, own = len(sampled) - len(overlap), self._count(overlap)
-        sample = _spread(bucket.members, _OF_A_BUCKET)
+        sample = _spread(members, _OF_A_BUCKET)
         inside = self._count(sample)
         found = []
         for trait, hits in inside.items() if others else ():
@@ -67,6 +67,11 @@ class Traits:
             traits = self._tally.vocabulary.decode(bits)
             counts.update(traits if dumps == 1 else dict.fromkeys(traits, dumps))
         return counts
+
+
+def _witnesses(bucket: Bucket) -> list[Member]:
+    """One dump for each machine: a machine that crashes a hundred times says no more about its GPU."""
+    return list({member.machine or member.dump_id: member for member in bucket.members}.values())
 
 
 def _spread(members: list[Member], most: int) -> list[Member]:

@@ -92,6 +92,9 @@ class Verdicts:
             report = self._report(sample, cdb)
         except DumpcoreError as error:
             return Verdict(findings=[], stack_frames=[], crash=None, problem=f"No verdict: {error}")
+        except Exception as error:  # One strange sample must not cost the whole run its answer.
+            problem = f"No verdict: dumpcore failed on the sample ({error!r})."
+            return Verdict(findings=[], stack_frames=[], crash=None, problem=problem)
         verdict = Verdict(
             findings=[finding.model_dump(mode="json") for finding in report.findings],
             stack_frames=[
