@@ -179,3 +179,17 @@ def test_a_refusal_is_shown_and_the_key_stays_with_its_address(user, endpoint, c
     expect(chat).to_contain_text("Welcome.")
     assert endpoint.requests[-1]["key"] is None
     assert endpoint.requests[-1]["messages"][-1] == {"role": "user", "content": "Hello"}
+
+
+def test_a_chat_about_a_dump(user, endpoint, launch, fixtures):
+    dump = str(fixtures / "game" / "null_owner.dmp")
+    endpoint.replies = [calls(("analyze_dump", {"dump_path": dump})), says("A null owner.")]
+    with launch() as user.bench:
+        user.open("Chat")
+        configure(user, endpoint.url)
+        send(user, "Why did it crash?")
+        expect(user.field("Conversation")).to_contain_text("A null owner.")
+        assert "Combat::Apply" in endpoint.requests[-1]["messages"][-1]["content"]
+        user.button("Debug").click()
+        expect(user.field("dump_path")).to_have_value(dump)
+        expect(user.field("Stack")).to_contain_text("Combat::Apply")

@@ -78,6 +78,9 @@ def test_a_verdict_whose_frames_show_source_and_variables(user, fixtures):
     expect(user.field("Source")).to_have_count(0)
     expect(user.field("Variables")).to_contain_text("No PDB")
 
+    user.wait_until_saved()
+    user.page.reload()
+    expect(line).to_contain_text("w->owner->health < 25")
     user.button("get_stack_trace").click()
     user.field("max_frames").fill("2")
     user.run()
@@ -93,6 +96,26 @@ def test_thread_groups(user, fixtures):
     expect(groups).to_have_text([re.compile(name) for name in ("Main", "Physics", "Audio", "Streaming")])
     groups.filter(has_text="Audio").click()
     expect(user.field("Stack")).to_contain_text("AudioLoop")
+
+
+def test_wait_chains(user, fixtures):
+    user.call("analyze_dump", dump_path=str(fixtures / "findings-x64-debug" / "deadlock_full.dmp"))
+    user.button("Wait chains").click()
+    waiters = user.field("Deadlock").get_by_role("button")
+    expect(waiters).to_have_count(3)
+    first, second, again = waiters.locator(".muted").all_inner_texts()
+    assert first == again != second
+    expect(user.field("Deadlock")).to_contain_text("critical section")
+    waiters.nth(1).click()
+    expect(user.field("Stack")).to_contain_text(f"Stack of {second}")
+
+
+def test_a_bucket_leads_to_its_verdict(user, fixtures):
+    user.call("triage_dumps", paths=[str(fixtures / "game")])
+    buckets = user.field("Buckets").get_by_role("button")
+    expect(buckets.first).to_contain_text("Combat::Apply")
+    buckets.filter(has_text="divide by zero").click()
+    expect(user.field("Stack")).to_contain_text("AverageHealth")
 
 
 def test_a_problems_graph_is_drawn(user, problem):

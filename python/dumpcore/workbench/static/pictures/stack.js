@@ -40,7 +40,7 @@ export const Stack = {
     return { stack, offset, paging, chosen, index, where, foldBefore, named, frameName, fileName, WALK_ENDS };
   },
   template: `
-    <div class="explorer">
+    <div class="explorer" :class="{ sourceless: !stack.stack_frames.some((frame) => frame.file) }">
       <div class="card stack" role="group" aria-label="Stack">
         <h3 class="card-head">Stack of thread {{ threadId }}</h3>
         <div class="frames" @keydown.down.prevent="$event.target.nextElementSibling?.focus()"
@@ -50,7 +50,7 @@ export const Stack = {
                   @click="chosen = frame.index">
             <span v-if="foldBefore(frame)" class="fold muted">{{ foldBefore(frame).omitted }} frames of recursion left out</span>
             <span class="number">{{ frame.index }}</span>
-            <span class="item-name clip">{{ frameName(frame) }}</span>
+            <span class="item-name">{{ frameName(frame) }}</span>
             <span v-if="frame.trust === 'scan'" class="badge warn">guess</span>
             <span v-else-if="frame.inlined" class="badge">inlined</span>
             <span v-if="named(frame)" class="place muted clip">{{ frame.file ? fileName(frame.file) + ":" + frame.line : frame.module }}</span>

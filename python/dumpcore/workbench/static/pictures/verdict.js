@@ -30,9 +30,10 @@ export const VerdictPicture = {
         <span class="badge bad">{{ body.kind.replaceAll("_", " ") }}</span>
         <span v-if="body.findings[0]" class="badge" :class="TONES[body.findings[0].confidence]">{{ body.findings[0].confidence }}</span>
         <span v-if="body.symbol_quality !== 'good'" class="badge warn">symbols: {{ body.symbol_quality }}</span>
-        <span class="code muted clip">{{ body.signature }}</span>
+        <span class="code muted">{{ body.signature }}</span>
         <span class="spacer"></span>
         <button @click="follow('get_thread_list')">{{ count(body.thread_count, "thread") }}</button>
+        <button v-if="body.kind === 'hang' || body.kind === 'snapshot'" @click="follow('get_wait_chains')">Wait chains</button>
       </p>
       <template v-for="(finding, index) in body.findings">
         <p v-if="index">{{ finding.summary }} <span class="badge" :class="TONES[finding.confidence]">{{ finding.confidence }}</span></p>
