@@ -3,7 +3,7 @@ import pytest
 from mcp import Client
 
 from dumpcore.server.app import create_server
-from dumpcore.server.journal import record_calls
+from dumpcore.server.journal import Recorder
 from dumpcore.store import Store, journal, workspace_store
 from dumpcore.store.journal import Call, Journal
 from tests.truth import case
@@ -53,7 +53,7 @@ async def test_nothing_is_kept_unless_asked(connect, tmp_path):
 
 async def test_a_cancelled_call_is_kept(tmp_path):
     server = create_server(tmp_path)
-    record_calls(server)
+    server.middleware.append(recorder := Recorder(server.store))
 
     @server.tool()
     async def stall() -> None:
@@ -63,6 +63,7 @@ async def test_a_cancelled_call_is_kept(tmp_path):
     async with Client(server) as client:
         with anyio.CancelScope() as scope:
             await client.call_tool("stall")
+    recorder.writer.shutdown()
     assert [(each["tool"], each["outcome"]) for each in Journal(server.store).recent()] == [
         ("stall", "cancelled")
     ]
@@ -71,10 +72,10 @@ async def test_a_cancelled_call_is_kept(tmp_path):
 async def test_a_journal_that_cannot_be_written_does_not_cost_the_answer(tmp_path, caplog):
     server = create_server(tmp_path)
     (tmp_path / "damaged").write_text("not a database" * 100)
-    server.store = Store(tmp_path / "damaged")
-    record_calls(server)
+    server.middleware.append(recorder := Recorder(Store(tmp_path / "damaged")))
     async with Client(server) as client:
         assert not (await client.call_tool("debug_thinking", PROBLEM)).is_error
+    recorder.writer.shutdown()
     assert "debug_thinking is not in the journal" in caplog.text
 
 

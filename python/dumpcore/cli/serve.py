@@ -17,7 +17,7 @@ def serve(*, workspace: Path | None = None, journal: bool = False, common: Commo
         Keep the newest tool calls and their answers, for `dumpcore workbench` to replay.
     """
     from dumpcore.server.app import create_server
-    from dumpcore.server.journal import record_calls
+    from dumpcore.server.journal import Recorder
     from dumpcore.server.registry import Options
 
     common = common or Common()
@@ -31,5 +31,5 @@ def serve(*, workspace: Path | None = None, journal: bool = False, common: Commo
     )
     server = create_server(workspace, defaults)
     if journal:
-        record_calls(server)
+        server.middleware.append(Recorder(server.store))
     server.run("stdio")

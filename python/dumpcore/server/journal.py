@@ -3,15 +3,14 @@
 import logging
 import re
 import time
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import anyio
-import anyio.to_thread
 from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from pydantic import BaseModel
 
-from dumpcore.server.core import Server
+from dumpcore.store import Store
 from dumpcore.store.journal import Call, Journal, Outcome
 from dumpcore.symbols import redact
 
@@ -21,15 +20,15 @@ logger = logging.getLogger(__name__)
 _NAMES_A_PLACE = re.compile("sym|path|root|url", re.IGNORECASE)
 
 
-def record_calls(server: Server) -> None:
-    server.middleware.append(_Recorder(Journal(server.store)))
+class Recorder:
+    """Middleware, so that it sees the arguments as they were sent, wrong ones included.
 
+    No answer waits for the disk: `writer` works behind, and Python lets it finish before it exits.
+    """
 
-@dataclass(frozen=True)
-class _Recorder:
-    """Middleware, so that it sees the arguments as they were sent, wrong ones included."""
-
-    journal: Journal
+    def __init__(self, store: Store) -> None:
+        self._journal = Journal(store)
+        self.writer = ThreadPoolExecutor(1)
 
     async def __call__(self, ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> HandlerResult:
         if ctx.method != "tools/call":
@@ -38,20 +37,21 @@ class _Recorder:
         try:
             answer = await call_next(ctx)
         except anyio.get_cancelled_exc_class():
-            await self._record(ctx, started, "cancelled", None)
+            self._record(ctx, started, "cancelled", None)
             raise
         except Exception as error:
-            await self._record(ctx, started, "error", str(error))
+            self._record(ctx, started, "error", str(error))
             raise
-        result = answer
-        if isinstance(result, BaseModel):
-            result = result.model_dump(mode="json", by_alias=True, exclude_none=True)
+        if isinstance(answer, BaseModel):
+            result = answer.model_dump(mode="json", by_alias=True, exclude_none=True)
+        else:
+            result = dict(answer or {})
         # A question to the user is no answer yet: the client calls again.
-        if result and result.get("resultType") != "input_required":
-            await self._record(ctx, started, "error" if result.get("isError") else "ok", result)
+        if result.get("resultType") != "input_required":
+            self._record(ctx, started, "error" if result.get("isError") else "ok", result)
         return answer
 
-    async def _record(
+    def _record(
         self, ctx: ServerRequestContext[Any, Any], started: float, outcome: Outcome, result: Any
     ) -> None:
         params, client = ctx.params or {}, ctx.session.client_params
@@ -68,11 +68,12 @@ class _Recorder:
             arguments=arguments,
             result=result,
         )
+        self.writer.submit(self._write, call)
+
+    def _write(self, call: Call) -> None:
         try:
-            with anyio.CancelScope(shield=True):
-                await anyio.to_thread.run_sync(self.journal.add, call)
+            self._journal.add(call)
         except Exception as error:
-            # The agent needs its answer more than the journal does.
             logger.warning("The call to %s is not in the journal: %s", call.tool, error)
 
 

@@ -1,7 +1,7 @@
 """The journal of a workspace's tool calls, which the server writes and the workbench reads."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from pydantic_core import to_json
@@ -34,7 +34,7 @@ class Journal:
     store: Store
 
     def add(self, call: Call) -> None:
-        row = asdict(call) | {
+        row = vars(call) | {
             "client": call.client and call.client[:_LONGEST_NAME],
             "tool": call.tool[:_LONGEST_NAME],
             "arguments": _kept(call.arguments),
