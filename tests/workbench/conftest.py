@@ -18,11 +18,12 @@ expect.set_options(timeout=30_000)
 class Workbench:
     """A running `dumpcore workbench`, in a project folder of its own."""
 
-    def __init__(self, folder, environment, address):
+    def __init__(self, folder, environment, process):
+        self.process = process
         self.folder = folder
         self.environment = environment
-        self.address = address
-        self.origin, self.token = address.split("/?token=")
+        self.address = process.stdout.readline().strip()
+        self.origin, self.token = self.address.split("/?token=")
         self.tabs_file = folder / ".openmcp" / "tabs.sample_shapes.json"
 
 
@@ -38,10 +39,10 @@ def launch(tmp_path_factory):
             arguments, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True
         ) as process:
             try:
-                yield Workbench(folder, environment, process.stdout.readline().strip())
+                yield Workbench(folder, environment, process)
             finally:
-                for each in [process, *psutil.Process(process.pid).children(recursive=True)]:
-                    with suppress(psutil.NoSuchProcess):
+                with suppress(psutil.NoSuchProcess):
+                    for each in [process, *psutil.Process(process.pid).children(recursive=True)]:
                         each.kill()
 
     return launch

@@ -1,5 +1,6 @@
 import sys
 
+import psutil
 import pytest
 from playwright.sync_api import expect
 
@@ -54,3 +55,17 @@ def test_a_server_that_cannot_start_is_explained(user, launch, command, words):
         expect(user.page.get_by_role("alert")).to_contain_text(words)
         expect(user.button("Reconnect")).to_be_visible()
     expect(user.page.get_by_role("alert")).to_contain_text("The workbench has stopped.")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot ask one process to stop")
+def test_stopping_the_workbench_stops_a_hung_server_quietly(user, launch, sample_command, capfd):
+    with launch(*sample_command, options=["--patience", "0.2"]) as user.bench:
+        user.open("Tools", "misbehave")
+        user.field("how").select_option(label="hang")
+        user.button("Run").click()
+        expect(user.page.get_by_role("alert")).to_contain_text("silent on misbehave")
+        (server,) = psutil.Process(user.bench.process.pid).children()
+        user.bench.process.terminate()
+        user.bench.process.wait(30)
+    assert not server.is_running()
+    assert "Traceback" not in capfd.readouterr().err

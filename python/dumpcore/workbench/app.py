@@ -9,7 +9,7 @@ from pathlib import Path
 import anyio
 from pydantic import ValidationError
 from starlette.applications import Starlette
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, HTMLResponse, JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
@@ -41,7 +41,7 @@ def create_app(api: Api, token: str) -> ASGIApp:
         Mount(f"/{token}/static", StaticFiles(directory=_STATIC)),
         Mount(f"/{token}/api", routes=api.routes()),
     ]
-    handlers = dict.fromkeys([DumpcoreError, ValidationError], _failure)
+    handlers = dict.fromkeys([ClientDisconnect, DumpcoreError, ValidationError], _failure)
     return Guard(Starlette(routes=routes, lifespan=lifespan, exception_handlers=handlers), token)
 
 

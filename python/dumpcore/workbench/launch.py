@@ -26,6 +26,14 @@ _HOST = "127.0.0.1"
 _OWN_SERVER = (sys.executable, "-P", "-m", "dumpcore", "serve")
 
 
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # Hanging up cancels the running calls, which uvicorn would otherwise wait for.
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
+        await super().shutdown(sockets)
+
+
 def launch(
     command: Sequence[str], *, workspace: Path | None, port: int, patience: float, browser: bool
 ) -> None:
@@ -44,6 +52,8 @@ def launch(
     except OSError as error:
         raise RequestError("port_unavailable", f"Cannot listen on port {port}: {error.strerror}") from error
     with listener, suppress(KeyboardInterrupt):
+        # Otherwise each small answer waits 40 ms for an acknowledgement.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         token = secrets.token_urlsafe(24)
         address = f"http://{_HOST}:{listener.getsockname()[1]}/?token={token}"
         print(address, flush=True)
@@ -55,6 +65,5 @@ def launch(
             log_level="error",
             ws="none",
             proxy_headers=False,
-            timeout_graceful_shutdown=1,
         )
-        uvicorn.Server(config).run([listener])
+        _Server(config).run([listener])

@@ -9,7 +9,7 @@ const BOUNDS = { minimum: "≥", exclusiveMinimum: ">", maximum: "≤", exclusiv
 function widgetFor(schema) {
   if (optionsOf(schema)) return "choice";
   const type = typeOfSchema(schema);
-  if (type === "object") return schema.properties ? "fields" : "json";
+  if (type === "object") return Object.keys(asObject(schema.properties)).length ? "fields" : "json";
   return { string: "text", integer: "number", number: "number", array: "list" }[type] ?? "json";
 }
 
@@ -41,7 +41,7 @@ export const Field = {
       return scores[chosen] === best ? chosen : scores.indexOf(best);
     },
     branch: (self) => self.alternatives[self.branchIndex],
-    natural: (self) => widgetFor(self.branch),
+    natural: ({ path, branch }) => (!path.length && branch.properties ? "fields" : widgetFor(branch)),
     // A value of the wrong type is shown as it is: it may be the very fault under study.
     misfit: (self) => self.isSet && !fits(self.natural === "number" ? { type: "number" } : self.branch, self.modelValue),
     widget: (self) => (self.asJson || self.misfit ? "json" : self.natural),
