@@ -1,6 +1,7 @@
 // A problem's graph: its tree from the top down, with the evidence drawn across it.
 
 import { ask, useAnswer } from "./asking.js";
+import { Prose } from "./prose.js";
 
 const [WIDTH, HEIGHT, GAP_X, GAP_Y] = [172, 88, 36, 34];
 // Each kind of evidence runs this far off the middle of a gap.
@@ -58,6 +59,7 @@ function across(from, to, lane) {
 }
 
 export const GraphPicture = {
+  components: { Prose },
   props: ["body"],
   setup({ body }) {
     const problems = body.results?.problems ?? [];
@@ -77,7 +79,7 @@ export const GraphPicture = {
     </select>
     <p v-if="tree.error" class="muted">{{ tree.error }}</p>
     <template v-if="drawing">
-      <p v-if="tree.value.verdict" class="about">{{ tree.value.verdict }}</p>
+      <p v-if="tree.value.verdict" class="about"><Prose :text="tree.value.verdict" /></p>
       <p class="legend">
         <span class="supports">supports</span><span class="contradicts">contradicts</span>
         <template v-if="drawing.nodes.length < tree.value.totalNodes">

@@ -1,5 +1,8 @@
+import { Prose } from "./prose.js";
+
 /** Rows to choose from, each `{id, count, title, note, marked}`, with a bar for its share of the largest. */
 export const Groups = {
+  components: { Prose },
   props: { name: String, summary: String, rows: Array, current: null },
   emits: ["choose"],
   computed: { largest: ({ rows }) => Math.max(...rows.map((row) => row.count)) },
@@ -11,8 +14,8 @@ export const Groups = {
                 :title="row.title + ' · ' + row.note" @click="$emit('choose', row.id)">
           <span class="number">{{ row.count }}×</span>
           <span><span class="share" :style="{ width: (100 * row.count) / largest + '%' }"></span></span>
-          <span class="item-name clip">{{ row.title }}</span>
-          <span class="muted clip">{{ row.note }}</span>
+          <span class="item-name clip"><Prose :text="row.title" /></span>
+          <span class="muted clip"><Prose :text="row.note" /></span>
         </button>
       </div>
     </div>`,

@@ -3,12 +3,13 @@
 import { runTool } from "../core/calls.js";
 import { count } from "../core/format.js";
 import { openTool } from "../core/tabs.js";
+import { Prose } from "./prose.js";
 import { Stack } from "./stack.js";
 
 const TONES = { proven: "good", likely: "", possible: "warn" };
 
 export const VerdictPicture = {
-  components: { Stack },
+  components: { Prose, Stack },
   props: ["body"],
   data: () => ({ TONES }),
   computed: {
@@ -25,7 +26,7 @@ export const VerdictPicture = {
   },
   template: `
     <div class="verdict">
-      <h2>{{ body.verdict }}</h2>
+      <h2><Prose :text="body.verdict" /></h2>
       <p class="facts">
         <span class="badge bad">{{ body.kind.replaceAll("_", " ") }}</span>
         <span v-if="body.findings[0]" class="badge" :class="TONES[body.findings[0].confidence]">{{ body.findings[0].confidence }}</span>
@@ -36,8 +37,8 @@ export const VerdictPicture = {
         <button v-if="body.kind === 'hang' || body.kind === 'snapshot'" @click="follow('get_wait_chains')">Wait chains</button>
       </p>
       <template v-for="(finding, index) in body.findings">
-        <p v-if="index">{{ finding.summary }} <span class="badge" :class="TONES[finding.confidence]">{{ finding.confidence }}</span></p>
-        <ul><li v-for="line in finding.evidence">{{ line }}</li></ul>
+        <p v-if="index"><Prose :text="finding.summary" /> <span class="badge" :class="TONES[finding.confidence]">{{ finding.confidence }}</span></p>
+        <ul><li v-for="line in finding.evidence"><Prose :text="line" /></li></ul>
       </template>
     </div>
     <p v-for="problem in body.earlier_problems" class="notice">

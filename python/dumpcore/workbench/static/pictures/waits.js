@@ -3,6 +3,7 @@
 import { count } from "../core/format.js";
 import { askAll, useAnswer } from "./asking.js";
 import { Groups } from "./groups.js";
+import { Prose } from "./prose.js";
 import { Stack } from "./stack.js";
 
 const subject = (wait) => [wait.primitive.replaceAll("_", " "), wait.name ?? wait.address].filter(Boolean).join(" ");
@@ -20,7 +21,7 @@ function rowOf(wait, deadlocked) {
 }
 
 export const WaitsPicture = {
-  components: { Groups, Stack },
+  components: { Groups, Prose, Stack },
   props: ["body"],
   setup({ body }) {
     const { dump_id } = body;
@@ -37,7 +38,7 @@ export const WaitsPicture = {
     return { paths, rows, chosen, waitOf, nameOf, subject, count };
   },
   template: `
-    <div v-if="body.verdict" class="verdict"><h2>{{ body.verdict }}</h2></div>
+    <div v-if="body.verdict" class="verdict"><h2><Prose :text="body.verdict" /></h2></div>
     <div v-for="{ ids, cycle } in paths" class="chain" :class="{ bad: cycle }" role="figure"
          :aria-label="cycle ? 'Deadlock' : 'Wait chain'">
       <template v-for="(id, index) in ids">
@@ -47,7 +48,7 @@ export const WaitsPicture = {
         </button>
         <span v-if="index < ids.length - 1" class="waits-for" :class="waitOf(id)?.edge">
           <span>{{ waitOf(id) ? subject(waitOf(id)) : "waits for" }}</span>
-          <span class="muted">held by · {{ waitOf(id)?.edge }}</span>
+          <span class="muted">owner {{ waitOf(id)?.edge }}</span>
         </span>
       </template>
     </div>
