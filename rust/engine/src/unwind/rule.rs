@@ -77,7 +77,8 @@ impl Rule {
     pub fn from_cfi(arch: Arch, symbols: &Symbols, rva: Rva) -> Option<Self> {
         let program = Program::cfi(arch, &symbols.cfi_rules(rva)?)?;
         let outcome = Probe::run(arch, &program)?;
-        let (register, above) = Probe::origin(outcome.register(arch.sp())?)?;
+        let (register, above) =
+            Probe::origin(outcome.register(arch.sp())?).filter(|it| it.0 != Probe::SEARCH)?;
         let size = above.saturating_sub(arch.word() as u64);
         let frame_register = FrameRegister { number: register, offset: 0, is_dynamic: None };
         // Older converters write only the stack pointer and the return address.

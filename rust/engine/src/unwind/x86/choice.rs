@@ -100,7 +100,9 @@ impl<'a> Stop<'a> {
 
     /// Whether all that speaks for a caller is a frame pointer that cannot be relied on.
     fn needs_search(&self, callee: Option<&Frame>) -> bool {
-        let Some(module) = self.module.filter(|_| self.site.is_none()) else { return false };
+        // Symbols leave out the record of a function only if it has a frame pointer.
+        let has_rule = self.site.as_ref().is_some_and(|site| site.rule.is_some());
+        let Some(module) = self.module.filter(|it| !has_rule && it.symbols().is_none()) else { return false };
         let (known, sp) = (self.frame.registers.get(EBP), self.frame.registers.sp());
         // The chain was judged when it entered the module.
         let is_judged = self.frame.trust == Trust::FramePointer
@@ -248,10 +250,12 @@ impl<'a> Stop<'a> {
         let traced = exit.filter(|exit| exit.rule.frame_register.is_none()).map(|exit| exit.rule.size);
         let is_exact = exit.is_some_and(|exit| exit.is_exact) || rule.program.is_some();
         let is_calling = !self.frame.address.is_interrupted();
+        // The code shows that the caller pops the arguments, or else it is all there is to go by.
+        let is_cleaned_up = traced > Some(rule.size) || (is_exact && rule.program.is_none());
         let expected = [
             (traced.zip(callee.popped).map(|(size, popped)| size + popped), if is_exact { 0 } else { 1 }),
             (callee.passed.map(|passed| rule.size + passed).filter(|_| rule.program.is_some()), 0),
-            (traced, if is_calling && traced > Some(rule.size) { 0 } else { 2 }),
+            (traced, if is_calling && is_cleaned_up { 0 } else { 2 }),
             // Clang may keep room for arguments inside the frame.
             (Some(rule.size), if is_calling { 2 } else { 0 }),
         ];
@@ -336,7 +340,10 @@ impl<'a> Stop<'a> {
             let is_late = module.rva(value).0 / 7 > module.key.code_id.size / 8;
             return Some(if is_late { POINTER } else { ALIGNED * Cost::from(value.is_multiple_of(16)) });
         };
-        let is_pointer = site.call == Call::Unknown && site.x86.as_ref().is_some_and(|facts| facts.is_entry);
+        // A Breakpad file does not say where data lies, only where its functions do.
+        let is_data = site.is_code.is_none() && site.entry.is_none() && site.rule.is_none();
+        let is_entry = site.x86.as_ref().is_some_and(|facts| facts.is_entry);
+        let is_pointer = site.call == Call::Unknown && (is_data || is_entry);
         site.can_be_returned_to()
             .then(|| if is_pointer { POINTER + SKIPPED } else { self.call_cost(module, &site) })
     }
