@@ -85,6 +85,10 @@ async def test_failures_say_what_is_wrong(connect):
             ({"action": "query"}, "queryType"),
             ({"action": "query", "type": "recent-activity", "parameters": {"limit": 101}}, "limit"),
             ({"action": "query", "type": "similar-problems", "parameters": {"patern": "x"}}, "patern"),
+            ({"action": "create", "nodeType": "problem", "content": "x", "parent_id": "y"}, "parentId"),
+            ({"action": "create", "nodeType": "problem", "content": "x", "dumpId": "y"}, "dump_id"),
+            ({"action": "query", "type": "similar-problems", "pattern": "x"}, "parameters"),
+            ({"action": "update", "nodeId": "x", "content": "x", "parentId": "y"}, "does not move"),
             ({"action": "delete"}, "nodeId or edgeId"),
             ({"action": "create", "nodeType": "problem", "content": "x", "dump_id": "none"}, "No dump"),
         ]:

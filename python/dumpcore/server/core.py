@@ -11,7 +11,7 @@ from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, InputRequiredResult, Tool, ToolAnnotations
 
-from dumpcore.errors import DumpcoreError
+from dumpcore.errors import DumpcoreError, RequestError
 from dumpcore.graph import Graph
 from dumpcore.server import envelope
 from dumpcore.server.dumps import Dumps
@@ -48,6 +48,8 @@ class Server(MCPServer[None]):
         self.graph = graph
         # What a tool's failures carry besides the envelope.
         self.failure_fields: dict[str, Callable[[DumpcoreError], dict[str, Any]]] = {}
+        # Tools that refuse an argument which they do not know. The SDK would drop it without a word.
+        self.strict_tools: set[str] = set()
 
     def answers(self, annotations: ToolAnnotations) -> Callable[[Function], Function]:
         """Make a tool of a function that returns an `Answer` or raises a `DumpcoreError`.
@@ -88,8 +90,16 @@ class Server(MCPServer[None]):
         self, name: str, arguments: dict[str, Any], context: Context[None, Any] | None = None
     ) -> CallToolResult | InputRequiredResult:
         try:
+            self._refuse_unknown(name, arguments)
             return await super().call_tool(name, arguments, context)
         except ToolError as error:
             cause = envelope.explain(error)
             more = self.failure_fields.get(name)
             return envelope.failure(cause, more(cause) if more else None)
+
+    def _refuse_unknown(self, name: str, arguments: dict[str, Any]) -> None:
+        if name in self.strict_tools and (tool := self._tool_manager.get_tool(name)):
+            known = tool.parameters["properties"]
+            if unknown := [each for each in arguments if each not in known]:
+                message = f"{name} has no argument {unknown[0]!r:.80}. It takes {', '.join(known)}."
+                raise ToolError(message) from RequestError("invalid_request", message)

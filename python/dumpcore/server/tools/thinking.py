@@ -68,6 +68,7 @@ def register(server: Server) -> None:
     unreported: list[Transfer] = []
     graph.on_import = unreported.append
     server.failure_fields["debug_thinking"] = _failure_fields
+    server.strict_tools.add("debug_thinking")
 
     @server.answers(DESTROYS)
     def debug_thinking(
@@ -105,6 +106,10 @@ def register(server: Server) -> None:
             weight = 1 if strength is None else strength
             answer = graph.connect(*ends, _required("type", kind), weight, metadata).as_json()
         elif action == "update":
+            if parent_id:
+                raise invalid(
+                    "update does not move a node: delete the edge from its parent, then connect it."
+                )
             answer = graph.update(_required("nodeId", node_id), content, metadata, report).as_json()
         elif action == "delete":
             answer = _delete(graph, node_id, edge_id, cascade)
