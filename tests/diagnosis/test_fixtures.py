@@ -112,3 +112,9 @@ def test_a_recursion_that_is_folded_away_is_still_counted(case, analyzer):
     )
     # The frame that faulted stands at another address, and so outside the cycle.
     assert calls - depth in (0, 1)
+
+
+@pytest.mark.parametrize("case", cases("shapes-x*/in_unhandled_filter"), ids=str)
+def test_a_snapshot_behind_a_crash_dialog_shows_the_crash(case, analyzer):
+    (finding,) = analyzer.analyze(case.dump).findings
+    assert "is still handling EXCEPTION_ACCESS_VIOLATION (0xC0000005), raised in `Store`" in finding.summary

@@ -114,3 +114,10 @@ def test_a_wait_with_a_time_limit_is_no_finding():
     dump.write(limit, struct.pack("<q", -16 * 10_000))
     dump.set_registers(0, rbx=limit)
     assert dump.findings() == []
+
+
+def test_a_hang_that_windows_reported_is_a_finding_even_in_a_running_thread():
+    dump = Edited("findings-x64-opt/null_argument")
+    dump.set_exception(0xCFFFFFFF)
+    (finding,) = dump.findings()
+    assert finding.summary.startswith("Hang: thread 0 (Main) is running in `ReadRpm`")

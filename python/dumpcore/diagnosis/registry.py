@@ -36,6 +36,7 @@ RULES = (
     Rule(".cpp_exception", "cpp_exception fail_fast abort breakpoint"),
     Rule(".fail_fast", "fail_fast abort invalid_parameter"),
     Rule(".deadlock", "kind:snapshot kind:hang"),
+    Rule(".handling", "kind:snapshot"),
     Rule("dumpcore.unreal.hang", "unreal"),
     Rule(".hang", "kind:snapshot kind:hang"),
     Rule("dumpcore.unreal.rendering", "unreal", adds=True),

@@ -1,7 +1,7 @@
 """Threads that each wait for something that the next one holds."""
 
 from dumpcore.diagnosis.scene import Scene
-from dumpcore.diagnosis.waits.chains import by_thread, wait_chains
+from dumpcore.diagnosis.waits.chains import by_thread, relevant_waits
 from dumpcore.diagnosis.waits.sentences import told
 from dumpcore.diagnosis.wording import listed, thread_label
 from dumpcore.report import Confidence, Finding
@@ -10,7 +10,7 @@ _MOST_LINES = 12
 
 
 def find(scene: Scene) -> Finding | None:
-    chains = scene.shared(wait_chains)
+    chains = scene.shared(relevant_waits)
     waits, threads = by_thread(chains), scene.report.threads
     # A wait with a time limit breaks its cycle by itself.
     cycles = [cycle for cycle in chains.cycles if not any(waits[thread].timed for thread in cycle)]

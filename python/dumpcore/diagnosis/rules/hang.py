@@ -2,7 +2,7 @@
 
 from dumpcore.diagnosis.scene import Scene
 from dumpcore.diagnosis.tables.waiting import LOCKS, SELF_WAKING
-from dumpcore.diagnosis.waits.chains import by_thread, wait_chains
+from dumpcore.diagnosis.waits.chains import by_thread, relevant_waits
 from dumpcore.diagnosis.waits.models import Wait
 from dumpcore.diagnosis.waits.sentences import doing, told
 from dumpcore.report import Confidence, Finding
@@ -13,21 +13,22 @@ _SECOND_DUMP = "A second dump, a little later, tells stuck from slow."
 
 
 def find(scene: Scene) -> Finding | None:
-    chains = scene.shared(wait_chains)
+    chains = scene.shared(relevant_waits)
     if not (waits := by_thread(chains)):
         return None
     # Windows' own threads, such as idle pool threads and a debugger's, do none of the program's work.
-    frozen = not any(_moves(wait) for wait in chains.waits if wait.place)
+    moving = any(_moves(wait) for wait in chains.waits if wait.place)
+    frozen = len(waits) == len(scene.report.threads) and not moving
     # A lock whose owner is at work is only contended.
     locks = [it for it in chains.waits if it.primitive in LOCKS and not it.timed and not _is_busy(it, waits)]
-    main = waits[_MAIN_THREAD]
+    main = waits.get(_MAIN_THREAD)
     confidence: Confidence
     if scene.report.kind == "hang":
         subject, confidence = scene.thread_id, "likely"
     elif locks and (frozen or main in locks or _are_tangled(locks)):
         subject = _MAIN_THREAD if main in locks else locks[0].thread_ids[0]
         confidence = "likely" if frozen or waits[subject].owner_exited else "possible"
-    elif frozen and main.place and main.primitive != "work":
+    elif frozen and main and main.place and main.primitive != "work":
         subject, confidence = _MAIN_THREAD, "possible"
     else:
         return None
@@ -46,9 +47,9 @@ def find(scene: Scene) -> Finding | None:
         summary += f", because {doing(scene.report, waits[wait.owner], [wait.owner])}"
     elif frozen:
         summary += ", and no other thread is at work"
-    shown = [*_chain(subject, waits), *(each.thread_ids[0] for each in others)]
+    shown = list(dict.fromkeys([*_chain(subject, waits), *(each.thread_ids[0] for each in others)]))
     evidence = [
-        *(told(scene.report, waits[thread]) for thread in list(dict.fromkeys(shown))[:_MOST_LINES]),
+        *(told(scene.report, waits[thread]) for thread in shown[:_MOST_LINES] if shown[1:]),
         *dict.fromkeys(each.note for each in (wait, *others)),
         "No thread is running, sleeping or in a timed wait, so only another process can wake this one."
         * frozen,

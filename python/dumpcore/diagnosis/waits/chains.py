@@ -19,21 +19,22 @@ from dumpcore.report import Thread
 _SHOWN_HANDLES = 8
 
 
-def wait_chains(scene: Scene) -> WaitChains:
-    """Ask through `scene.shared`."""
+def wait_chains(scene: Scene, threads: list[Thread] | None = None) -> WaitChains:
+    """The waits of `threads`, by default of every thread."""
     report = scene.report
-    stacks = [tuple(frame.address for frame in thread.stack_frames) for thread in report.threads]
+    threads = report.threads if threads is None else threads
+    stacks = [tuple([frame.address for frame in thread.stack_frames]) for thread in threads]
     raiser = report.crashing_thread if report.exception and report.kind not in ("snapshot", "hang") else None
     seen: dict[tuple[str, ...], Callers] = {}
     blocked = []
-    for thread, stack in zip(report.threads, stacks, strict=True):
+    for thread, stack in zip(threads, stacks, strict=True):
         if stack not in seen:
             seen[stack] = callers(scene, thread)
         raised = thread.thread_id == raiser
         blocked.append(Blocking("exception") if raised else blocking(scene, thread, seen[stack]))
     blocked = with_handle_data(scene, with_counts_checked(blocked))
     groups: dict[object, list[tuple[Thread, Blocking]]] = defaultdict(list)
-    for thread, stack, each in zip(report.threads, stacks, blocked, strict=True):
+    for thread, stack, each in zip(threads, stacks, blocked, strict=True):
         # Idle workers each wait on a handle of their own, and still belong on one line.
         groups[stack, each._replace(handles=())].append((thread, each))
     indexes = {thread.os_thread_id: thread.thread_id for thread in report.threads}
@@ -42,6 +43,16 @@ def wait_chains(scene: Scene) -> WaitChains:
     linked = {thread for path in (*cycles, *chains) for thread in path}
     waits.sort(key=lambda it: (linked.isdisjoint(it.thread_ids), it.primitive not in LOCKS, it.place is None))
     return WaitChains(cycles=cycles, chains=chains, waits=waits)
+
+
+def relevant_waits(scene: Scene) -> WaitChains:
+    """Ask through `scene.shared`. A normal dump that names its hung thread seldom leads to any other."""
+    report = scene.report
+    if report.kind == "hang" and report.dump_type != "full":
+        alone = wait_chains(scene, report.threads[scene.thread_id :][:1])
+        if all(wait.owner is None and wait.primitive not in LOCKS for wait in alone.waits):
+            return alone
+    return wait_chains(scene)
 
 
 def by_thread(chains: WaitChains) -> dict[int, Wait]:
