@@ -1,5 +1,7 @@
 """An unmapped address that is one bit from a mapped one, where chance would seldom put it."""
 
+from bisect import bisect_right
+
 from dumpcore.diagnosis.access import NO_ADDRESS, faulting_access
 from dumpcore.diagnosis.scene import Scene
 from dumpcore.report import Finding
@@ -17,16 +19,14 @@ def find(scene: Scene) -> Finding | None:
     address = access.address
     if address >> _LOWEST_BIT == 0 or scene.read(address, 1):
         return None
-    flips, chance = set(), 0.0
-    for start, end in scene.facts.mapped_ranges():
-        if start <= address < end:
-            return None
-        # Only a flip of the highest bit in which they differ can carry the address into this range.
-        for bit in {(address ^ edge).bit_length() - 1 for edge in (start, end - 1)}:
-            if bit >= _LOWEST_BIT:
-                chance += (end - start) / (1 << bit)
-                flips |= {bit} if start <= address ^ 1 << bit < end else set()
-    if len(flips) != 1 or chance > _MOST_BY_CHANCE:
+    ranges = sorted(scene.facts.mapped_ranges())
+
+    def is_mapped(wanted: int) -> bool:
+        after = bisect_right(ranges, (wanted, 1 << 64))
+        return after > 0 and wanted < ranges[after - 1][1]
+
+    flips = [bit for bit in range(_LOWEST_BIT, 8 * scene.word) if is_mapped(address ^ 1 << bit)]
+    if len(flips) != 1 or is_mapped(address) or _by_chance(address, ranges) > _MOST_BY_CHANCE:
         return None
     (bit,) = flips
     meant = address ^ 1 << bit
@@ -38,3 +38,10 @@ def find(scene: Scene) -> Finding | None:
         "Suspect the hardware only if this machine alone crashes, and in varied places.",
     ]
     return scene.finding("bit_flip", summary, "possible", evidence)
+
+
+def _by_chance(address: int, ranges: list[tuple[int, int]]) -> float:
+    """How many flips of an arbitrary address near this one would land in mapped memory."""
+    # Only a flip of the highest bit in which they differ can carry the address into a range.
+    bits = (((address ^ start).bit_length() - 1, end - start) for start, end in ranges)
+    return sum(size / (1 << bit) for bit, size in bits if bit >= _LOWEST_BIT)
