@@ -33,8 +33,10 @@ def show(dump: Dump, source: SourceContext | None, *, all_threads: bool) -> None
     sections = [_verdict(report), _facts(report)]
     if source:
         sections.insert(1, _source(source))
-    if report.crashing_thread is not None:
-        sections.append(_stack([report.threads[report.crashing_thread]]))
+    # In a snapshot, the verdict may be about another thread than the first.
+    shown = report.findings[0].thread_id if report.findings and not all_threads else report.crashing_thread
+    if shown is not None:
+        sections.append(_stack([report.threads[shown]]))
     if all_threads:
         sections += map(_stack, _alike(report))
     sections += map(_log, report.logs)
