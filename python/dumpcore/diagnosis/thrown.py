@@ -18,6 +18,7 @@ _MOST_TYPES = 64
 _LONGEST_NAME = 4096
 # `RaiseException` keeps the record in its own frame, which is smaller than this.
 _RAISER_FRAME = 0x180
+_CALLS_SEARCHED = 0x400
 _CONTEXT_SIZE = 0x2CC
 
 
@@ -61,7 +62,10 @@ def _beneath(scene: Scene) -> Thrown | None:
         if not thrown or (found and thrown.address != found.address) or _is_left_over(scene, start + at):
             continue
         if frames := _throwing_frames(scene, start + at, raised_at) or _walked_frames(scene, start + at):
-            found = thrown._replace(frames=frames, site=_site(scene, frames), record=start + at)
+            site = _site(scene, frames)
+            if not site and (calls := _calls_above(scene, start + at)):
+                frames, site = calls, scene.first_to_blame(calls[:1])
+            found = thrown._replace(frames=frames, site=site, record=start + at)
     return found
 
 
@@ -70,6 +74,22 @@ def _site(scene: Scene, frames: list[Frame]) -> Frame | None:
     caller = next((it for it in frames if (it.module or "").lower() != "kernelbase.dll"), None)
     site = scene.first_to_blame(frames)
     return None if site and site is caller and site.function and site.trust == "scan" else site
+
+
+def _calls_above(scene: Scene, record: int) -> list[Frame]:
+    """The return addresses above a record, from that of the throw on, where the binary can confirm them."""
+    inspector = _native.Inspector(scene.dump.native, scene.dump.scope.catalog)
+    calls: list[Frame] = []
+    for slot in range(record, record + _CALLS_SEARCHED, scene.word):
+        address = scene.read_integer(slot) or 0
+        module = scene.facts.module_at(address)
+        callee, returns_to, _ = (module and scene.facts.last_call(address)) or (None, None, [])
+        if module and returns_to == address and (calls or callee == known.THROW_FUNCTION):
+            function, file, line = inspector.source_position(address - 1) or (None, None, None)
+            place = {"address": hex(address), "module": module[0], "module_offset": hex(address - module[1])}
+            named = {"function": function, "file": file, "line": line}
+            calls.append(Frame.model_validate({"index": 0, "trust": "scan", **place, **named}))
+    return calls
 
 
 def _is_left_over(scene: Scene, record: int) -> bool:

@@ -1,6 +1,7 @@
 """MSVC's C++ exceptions (ehdata.h, vcruntime_exception.h)."""
 
 CODE = 0xE06D7363
+THROW_FUNCTION = "_CxxThrowException"
 MAGIC_NUMBERS = (0x19930520, 0x19930521, 0x19930522, 0x01994000)
 
 # Where a `CONTEXT` keeps the instruction pointer, and the stack pointer.
