@@ -28,15 +28,24 @@ def main() -> None:
     for name, target in COMMANDS.items():
         app.command(target, name=name)
     if isinstance(sys.stdout, io.TextIOWrapper):
+        if isinstance(raw := sys.stdout.buffer, io.RawIOBase):
+            # Under PYTHONUNBUFFERED, a write that fills the disk drops its end and reports nothing.
+            sys.stdout = io.TextIOWrapper(io.BufferedWriter(raw), sys.stdout.encoding, line_buffering=True)
         # On Windows a pipe or file gets the ANSI code page, which lacks most of what sources and dumps hold.
         sys.stdout.reconfigure(errors="replace")
     words = sys.argv[1:]
     if words and words[0] not in (*COMMANDS, *app.help_flags, *app.version_flags):
         words.insert(0, "triage")
     try:
-        app(words, exit_on_error=False)
-    except BrokenPipeError:
-        # The reader, such as `head`, has had enough. Python would complain again as it flushes at exit.
+        try:
+            app(words, exit_on_error=False)
+        finally:
+            sys.stdout.flush()
+    except OSError as error:
+        # A broken pipe only means that the reader, such as `head`, has had enough.
+        if not isinstance(error, BrokenPipeError):
+            print(f"dumpcore: {error}", file=sys.stderr)
+        # Python would complain again as it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except CycloptsError:

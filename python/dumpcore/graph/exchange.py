@@ -4,10 +4,12 @@ import json
 import math
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, TypeVar
 
 from dumpcore.errors import RequestError
+from dumpcore.files import staged
 from dumpcore.graph import index
 from dumpcore.graph.models import Transfer
 from dumpcore.graph.records import (
@@ -95,13 +97,10 @@ def _write(folder: Path, files: dict[str, Iterable[dict[str, Any]]]) -> None:
     """No file is replaced until all are written."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for name, lines in files.items():
-            with (folder / f"{name}.part").open("w", encoding="utf-8", newline="\n") as file:
-                file.writelines(
-                    json.dumps(line, ensure_ascii=False, separators=(",", ":")) + "\n" for line in lines
-                )
-        for name in files:
-            (folder / f"{name}.part").replace(folder / name)
+        with ExitStack() as written:
+            for name, lines in files.items():
+                texts = (json.dumps(line, ensure_ascii=False, separators=(",", ":")) + "\n" for line in lines)
+                written.enter_context(staged(folder / name, "".join(texts).encode()))
     except OSError as error:
         raise RequestError("export_failed", f"Cannot write to {folder}: {error}") from error
 

@@ -4,7 +4,7 @@ import errno
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from dumpcore.store.migrations import VERSION, migrate, stored_version
 _FULL = ("store_full", "the disk is full")
 _UNWRITABLE = ("store_unwritable", "it cannot be opened for writing; DUMPCORE_HOME names another folder")
 _DAMAGED = ("store_damaged", "the file is damaged or is not a database")
+_NO_ROOM = ("store_full", "store_unwritable", "store_io_error")
 _FAILURES = {
     sqlite3.SQLITE_BUSY: ("store_busy", "another process has kept it locked"),
     sqlite3.SQLITE_CANTOPEN: _UNWRITABLE,
@@ -45,7 +46,18 @@ class Store:
     @contextmanager
     def read(self) -> Iterator[sqlite3.Connection]:
         """One consistent view. A store that does not exist reads as empty, and is not created."""
-        with self._transaction("BEGIN", self.path if self.exists() else ":memory:") as db:
+        with ExitStack() as stack:
+            try:
+                db = stack.enter_context(
+                    self._transaction("BEGIN", self.path if self.exists() else ":memory:")
+                )
+            except StoreError as error:
+                # A reader too makes a file beside the store, which a read-only or full disk forbids.
+                if error.code not in _NO_ROOM or self._has_log():
+                    raise
+                db = stack.enter_context(
+                    self._transaction("BEGIN", f"{self.path.absolute().as_uri()}?immutable=1")
+                )
             db.execute("PRAGMA query_only = ON")
             yield db
 
@@ -61,7 +73,11 @@ class Store:
     def _transaction(self, begin: str, target: Path | str) -> Iterator[sqlite3.Connection]:
         with (
             self._explaining_failures(sqlite3.Error),
-            closing(sqlite3.connect(target, timeout=self.busy_seconds, isolation_level=None)) as db,
+            closing(
+                sqlite3.connect(
+                    target, timeout=self.busy_seconds, isolation_level=None, uri=isinstance(target, str)
+                )
+            ) as db,
         ):
             db.row_factory = sqlite3.Row
             db.execute("PRAGMA synchronous = FULL")
@@ -73,6 +89,12 @@ class Store:
             stored_version(db, self.path)
             yield db
             db.execute("COMMIT")
+
+    def _has_log(self) -> bool:
+        """Whether some transactions are only in the write-ahead log."""
+        log = Path(f"{self.path}-wal")
+        with self._explaining_failures():
+            return log.exists() and log.stat().st_size > 0
 
     def _upgrade(self, db: sqlite3.Connection) -> None:
         deadline = time.monotonic() + self.busy_seconds

@@ -9,6 +9,7 @@ from pathlib import Path, PureWindowsPath
 import jinja2
 
 from dumpcore.errors import RequestError
+from dumpcore.files import write_whole
 from dumpcore.triage.buckets import Bucket
 from dumpcore.triage.survey import Json, Survey
 from dumpcore.triage.timeline import Timeline
@@ -63,7 +64,7 @@ def write_page(survey: Survey, path: Path) -> None:
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
     try:
-        path.write_bytes(text.encode(errors="replace"))
+        write_whole(path, text.encode(errors="replace"))
     except OSError as error:
         raise RequestError("file_unwritable", f"cannot write {path}: {error.strerror}") from error
 

@@ -8,6 +8,7 @@ import httpx2
 from pydantic import BaseModel, Field, ValidationError
 
 from dumpcore.errors import RequestError
+from dumpcore.files import write_whole
 from dumpcore.home import data_folder
 from dumpcore.workbench.streaming import Emit
 
@@ -55,7 +56,7 @@ class Chat:
         # The setting holds for this run even where it cannot be remembered.
         with suppress(OSError):
             self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._file.write_text(self._endpoint.model_dump_json(), encoding="utf-8")
+            write_whole(self._file, self._endpoint.model_dump_json().encode())
 
     async def stream(self, request: dict[str, Any], emit: Emit) -> None:
         """Emit each `{chunk}` of one completion."""

@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import re
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from dumpcore.errors import RequestError
+from dumpcore.files import write_whole
 
 # Says which command a file belongs to. A file without it belongs to whoever opens it.
 _OWNER = "dumpcoreServer"
@@ -71,7 +71,7 @@ class TabsFolder:
             if not self.folder.exists():
                 self.folder.mkdir()
                 (self.folder / ".gitignore").write_text("*\n", encoding="utf-8")
-            _replace(path, content)
+            write_whole(path, content, 0o600)
         return _digest(content)
 
     def _path(self, server_name: str) -> Path:
@@ -116,15 +116,3 @@ def _digest(content: bytes | None) -> str:
 
 def _set_aside(path: Path) -> Path:
     return path.replace(path.with_name(f"{path.name}.unreadable-{_digest(path.read_bytes())[:8]}"))
-
-
-def _replace(path: Path, content: bytes) -> None:
-    handle, temporary = tempfile.mkstemp(dir=path.parent, prefix=".tabs-")
-    try:
-        with os.fdopen(handle, "wb") as stream:
-            stream.write(content)
-            stream.flush()
-            os.fsync(stream.fileno())
-        Path(temporary).replace(path)
-    finally:
-        Path(temporary).unlink(missing_ok=True)

@@ -1,0 +1,33 @@
+"""Writing a file so that a kill or a full disk leaves the old one."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def staged(path: Path, content: bytes, mode: int = 0o666) -> Iterator[None]:
+    """Write `content` beside `path`, and put it in place when the block ends without an error."""
+    if path.exists() and not path.is_file():
+        # A device or a pipe must not be replaced.
+        yield
+        path.write_bytes(content)
+        return
+    path = path.resolve()
+    temporary = path.with_name(f".dumpcore-{os.urandom(8).hex()}")
+    try:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
+            stream.write(content)
+            stream.flush()
+            os.fsync(stream.fileno())
+        yield
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: bytes, mode: int = 0o666) -> None:
+    """Afterwards the file holds all of `content`, or what it held before."""
+    with staged(path, content, mode):
+        pass
