@@ -24,6 +24,7 @@ PRIVATE = [ACCOUNT_ID, COMPUTER, MACHINE_ID, PASSWORD, USER]
         ("Authorization: Bearer abc.def", "Authorization: <hidden>"),
         ("GET https://bob:pw@example.com/a", "GET https://<hidden>@example.com/a"),
         ("mail bob@example.com now", "mail <hidden> now"),
+        ('DeviceId: 28A1, "deviceid":"0123456789abcdef"', 'DeviceId: 28A1, "deviceid":"<hidden>"'),
         ("LogInit: User: bob", "LogInit: User: <hidden>"),
     ],
 )

@@ -30,6 +30,8 @@ _OTHER_FORMS = {
     " -": r"""(?i) -[\w.-]{0,40}?(?:password|secret|token|api.?key|user(?:name)?) +("[^"\n]*"?|[^\s-]\S*)""",
     "Bearer ": r"""Bearer ([^\s"']+)""",
     ", run by ": r", run by ([^\n]*[^\n.])",
+    # A short one is a graphics card's model number.
+    "evice": r'(?i)device.?(?:id|uniqueidentifier)"? ?[=:] ?"?([\w-]{16,})',
     "://": r"://([^\s/@]{1,200})@",
     "@": r"(?<![\w.+:/-])([\w.+-]{1,64}@[a-zA-Z][\w-]{0,62}(?:\.[a-zA-Z]{2,24}){1,4})\b",
     "eyJ": r"(?<![\w-])(eyJ[\w-]{8,}\.[\w.-]{8,})",

@@ -21,6 +21,7 @@ class Rule(NamedTuple):
 
 RULES = (
     Rule("dumpcore.unreal.failure", "unreal"),
+    Rule("dumpcore.unreal.stall", "unreal"),
     Rule(".heap_corruption", "heap_corruption access_violation breakpoint"),
     Rule(".unloaded_module", "access_violation"),
     Rule(".poison_value", "access_violation"),

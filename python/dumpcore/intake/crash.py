@@ -15,7 +15,7 @@ class Crash(NamedTuple):
 
     `folder` is set when symbols or binaries lie beside it. `stamp` is set where the listing gave one.
     `companions` holds Unreal's crash context, if one came with the dump. With an `error`, there is nothing to
-    open.
+    open. `neighbours` are the names that matter in its folder, where they have been listed.
     """
 
     file: str
@@ -25,6 +25,7 @@ class Crash(NamedTuple):
     error: DumpError | None = None
     companions: tuple["Crash", ...] = ()
     is_bundle: bool = False
+    neighbours: tuple[str, ...] | None = None
 
     @property
     def path(self) -> str:

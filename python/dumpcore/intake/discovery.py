@@ -66,6 +66,7 @@ def _completed(crash: Crash) -> Crash:
     if not is_dump(name) and not is_context(name):
         return crash._replace(is_bundle=is_bundle_file(crash.file))
     names = names_beside(crash.file)
+    crash = crash._replace(neighbours=tuple(names))
     if not any(map(is_context, names)):
         return crash
     crashes = paired(crash._replace(file=folder + each) for each in names)

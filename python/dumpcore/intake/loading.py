@@ -84,7 +84,9 @@ class Loader:
         """The logs that lie beside a local dump, or beside one in an archive."""
         folder, name = split(crash.member or crash.file)
         if crash.member is None:
-            names = [] if is_url(crash.file) or crash.is_bundle else logs_of(name, names_beside(crash.file))
+            if is_url(crash.file) or crash.is_bundle:
+                return ()
+            names = logs_of(name, crash.neighbours or names_beside(crash.file))
             return tuple(Log(each, folder + each) for each in names)
         with self._archive(crash.file) as archive:
             names = logs_of(name, (each for at, each in map(split, archive.members) if at == folder))

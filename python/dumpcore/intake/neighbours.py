@@ -22,9 +22,7 @@ def names_beside(file: str) -> list[str]:
     names, dumps = [], 0
     with suppress(OSError), os.scandir(folder or ".") as entries:
         for entry in entries:
-            if (is_dump(entry.name) or is_log(entry.name) or is_context(entry.name)) and Path(
-                entry
-            ).is_file():
+            if (is_dump(entry.name) or is_log(entry.name) or is_context(entry.name)) and entry.is_file():
                 names.append(entry.name)
                 dumps += is_dump(entry.name)
                 if dumps > 1 and not is_unreal:

@@ -12,7 +12,9 @@ def first_project_frame(report: Report) -> Frame | None:
     frames = report.stack_frames
     if not (blamed := blamed_frame(frames, raised=was_raised(report.kind, report.exception))):
         return None
-    names = {frame.module for frame in frames if frame.module and frame.module.lower().startswith(_MODULAR)}
+    names = {
+        name for name in {frame.module for frame in frames} if name and name.lower().startswith(_MODULAR)
+    }
     own = {it.module for it in report.modules if it.module in names and _is_outside_engine(it.path)}
     for frame in frames[blamed.index :]:
         # A packaged game is one program, so only a frame's source file tells.
