@@ -3,6 +3,7 @@
 import tempfile
 import time
 import timeit
+from collections.abc import Callable
 from pathlib import Path
 
 from dumpcore import Analyzer
@@ -21,7 +22,7 @@ def main() -> None:
             while file.tell() < SIZE:
                 file.write(LINE * 10_000)
         with analyzer.open(DUMP, log_paths=[log]) as dump:
-            jobs = {
+            jobs: dict[str, Callable[[], object]] = {
                 "a report without the log": lambda: analyzer.analyze(DUMP),
                 "a report with it, and no error in it": lambda: analyzer.analyze(DUMP, log_paths=[log]),
                 "its last page": dump.logs.read,

@@ -1,1 +1,1 @@
-"""What Unreal Engine's crash data means. `failure`, `stall`, `hang` and `rendering` are rules of the diagnosis."""
+"""What Unreal Engine's crash data means. The modules with a `find` are rules of the diagnosis."""
