@@ -82,6 +82,12 @@ impl Context {
         Some(Self { ip: word(layout.ip)?, registers })
     }
 
+    /// How far past its stack pointer a record keeps its instruction pointer.
+    pub fn ip_past_sp(arch: Arch) -> i64 {
+        let layout = layout(arch);
+        layout.ip as i64 - (layout.general)(arch.sp()) as i64
+    }
+
     /// The CPU that a record's own flags name, for a dump that lacks its system information.
     pub fn guess_arch(record: &[u8]) -> Option<Arch> {
         [(Arch::X64, 0x10_0000), (Arch::Arm64, 0x40_0000), (Arch::X86, 0x1_0000)]

@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 
 use super::walk::{callers, exact_caller};
-use super::{Cpu, Frame, Scene, Trust, Walk, WalkEnd, fold, walk, x64, x86};
+use super::{Cpu, Frame, Scene, Trust, Walk, WalkEnd, arm64, fold, walk, x64, x86};
 use crate::address::CodeAddress;
 use crate::dump::{Context, Stack};
 use crate::process::{Process, Role};
@@ -32,11 +32,8 @@ pub fn walk_guided(process: &Process, index: usize, guide: Guide) -> Walk {
         let scene = Scene { process, stack: process.dump.stack(index, context.registers.sp()) };
         match context.registers.arch() {
             Arch::X64 => follow::<x64::X64>(&scene, context, guide),
-            Arch::X86 => follow::<x86::X86>(&scene, context, guide).map(|(mut frames, end)| {
-                x86::set_virtual_frames(&scene, &mut frames);
-                (frames, end)
-            }),
-            Arch::Arm64 => None,
+            Arch::X86 => follow::<x86::X86>(&scene, context, guide),
+            Arch::Arm64 => follow::<arm64::Arm64>(&scene, context, guide),
         }
     });
     let (mut frames, end) = match followed {

@@ -20,6 +20,7 @@ pub(crate) use instructions::{LONGEST_INSTRUCTION, decode};
 pub use scan::lattice;
 use serde::Serialize;
 pub use site::Site;
+pub use x86::virtual_frame;
 
 use crate::Result;
 use crate::address::{CodeAddress, Rva};
@@ -60,13 +61,11 @@ pub struct Frame {
     pub address: CodeAddress,
     pub trust: Trust,
     pub registers: Registers,
-    /// `$T0` of an x86 frame's program, which its variables are addressed from.
-    pub virtual_frame: Option<u64>,
 }
 
 impl Frame {
     fn new(address: CodeAddress, trust: Trust, registers: Registers) -> Self {
-        Self { address, trust, registers, virtual_frame: None }
+        Self { address, trust, registers }
     }
 
     fn interrupted(context: Context, trust: Trust) -> Self {
@@ -132,11 +131,7 @@ pub fn walk_from(process: &Process, index: usize, context: Context) -> Walk {
     frames.push(Frame::interrupted(context, Trust::Context));
     let end = match frames[0].registers.arch() {
         Arch::X64 => walk::callers::<x64::X64>(&scene, &mut frames),
-        Arch::X86 => {
-            let end = walk::callers::<x86::X86>(&scene, &mut frames);
-            x86::set_virtual_frames(&scene, &mut frames);
-            end
-        }
+        Arch::X86 => walk::callers::<x86::X86>(&scene, &mut frames),
         Arch::Arm64 => walk::callers::<arm64::Arm64>(&scene, &mut frames),
     };
     let folds = fold::fold(&mut frames);

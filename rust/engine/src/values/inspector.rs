@@ -14,7 +14,7 @@ use crate::analysis::Analysis;
 use crate::catalog::{Catalog, Need};
 use crate::registers::{Arch, Registers};
 use crate::symbols::Call;
-use crate::unwind::Trust;
+use crate::unwind::{Trust, virtual_frame};
 use crate::{Error, Result};
 
 /// A frame of the report. It goes by address, because not every frame there comes from the walk.
@@ -50,13 +50,14 @@ impl Inspector {
         let same = walk.frames.iter().enumerate().filter(|(_, frame)| frame.address.value() == place.address);
         let (index, frame) = { same }.nth(place.repeat)?;
         let is_before_fold = walk.folds.iter().any(|fold| fold.before == index + 1);
-        let caller = walk.frames.get(index + 1).filter(|it| !is_before_fold && it.trust != Trust::Scan);
+        let next = walk.frames.get(index + 1).filter(|_| !is_before_fold);
+        let caller = next.filter(|it| it.trust != Trust::Scan);
         Some(Stop {
             address: place.address,
             is_caller: !frame.address.is_interrupted(),
             registers: frame.registers.clone(),
             caller_sp: caller.map(|caller| caller.registers.sp()),
-            virtual_frame: frame.virtual_frame,
+            virtual_frame: virtual_frame(&self.0.analysis.process, frame, next),
             teb: self.0.dump().threads.get(place.thread)?.teb,
         })
     }

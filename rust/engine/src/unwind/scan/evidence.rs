@@ -101,6 +101,7 @@ families! {
     EXACT_STEP [10];
     /// Counted once for each doubling of a large frame, so that sizes never seen are unlikely too.
     LARGE [ROLES];
+    IN_CONTEXT [2];
 }
 
 /// A size in steps of the stack's alignment: each of the first sixteen, then two for each doubling.
@@ -150,6 +151,9 @@ impl<C: Cpu> Survey<'_, C> {
                 add(POINTEE.at([odd, pointees.trailing_zeros() as usize]));
                 pointees &= pointees - 1;
             }
+        }
+        if place.is_in_context {
+            add(IN_CONTEXT.at([is_program]));
         }
         if place.cookie.is_some() {
             add(HAS_COOKIE.at([0]));

@@ -22,6 +22,8 @@ pub struct Place<'a> {
     pub twins: [Option<u64>; 2],
     /// Where a stack cookie lies that was made with this frame's stack pointer.
     pub cookie: Option<u64>,
+    /// Whether a `CONTEXT` on the stack holds its address and its stack pointer, as a raised exception's does.
+    pub is_in_context: bool,
 }
 
 /// What the module's files say of an address.
@@ -61,6 +63,7 @@ impl<'a> Place<'a> {
             call: Call::Unknown,
             twins: [None; 2],
             cookie: None,
+            is_in_context: false,
         };
         let Some((module, site)) = module.and_then(|it| Some((it, site_in::<C>(it, address)?))) else {
             return place;

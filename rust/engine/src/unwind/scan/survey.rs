@@ -82,6 +82,11 @@ impl<'a, C: Cpu> Survey<'a, C> {
                 survey.words.set_kind(slot, kind);
             }
         }
+        for sp in sorted.resumed.into_iter().filter(|&sp| survey.words.is_above_candidate(sp)) {
+            if let Ok(index) = survey.candidates.binary_search_by_key(&sp, |it| it.sp) {
+                survey.candidates[index].is_in_context = true;
+            }
+        }
         survey.pair_twins();
         cookies::link(&mut survey.candidates, &survey.words, sorted.odd);
         survey

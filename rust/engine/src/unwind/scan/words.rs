@@ -4,6 +4,7 @@ use std::hint::select_unpredictable;
 
 use super::survey::START_SLACK;
 use crate::bytes::u64_at;
+use crate::dump::Context;
 use crate::registers::Registers;
 use crate::unwind::{Cpu, Scene};
 
@@ -40,6 +41,8 @@ pub struct Sorted {
     pub near_modules: Vec<(u64, u64)>,
     /// Those that could be stack cookies.
     pub odd: Vec<(u64, u64)>,
+    /// The stack pointers of the frames that a `CONTEXT` below them would return to.
+    pub resumed: Vec<u64>,
 }
 
 impl Words {
@@ -89,9 +92,14 @@ impl Words {
                 words.pointed_at[usize::from(!address.is_multiple_of(word))][index / 8] |= 1 << (index % 8);
             }
         }
+        let resumes = |&(at, sp): &(u64, u64)| {
+            let ip = stack.word(C::ARCH, at.wrapping_add_signed(Context::ip_past_sp(C::ARCH)));
+            sp > at.saturating_add(0x100) && ip == stack.word(C::ARCH, sp - word)
+        };
         (
             words,
             Sorted {
+                resumed: into_stack.taken().map(entry).filter(resumes).map(|(_, sp)| sp).collect(),
                 near_modules: near_modules.taken().map(entry).collect(),
                 odd: odd.taken().map(entry).collect(),
             },

@@ -14,7 +14,7 @@ use crate::Result;
 use crate::address::Rva;
 use crate::bytes::{u16_at, u32_at};
 use crate::dump::Context;
-use crate::process::Module;
+use crate::process::{Module, Process};
 use crate::registers::Arch;
 
 const EBX: usize = 3;
@@ -110,15 +110,12 @@ impl Cpu for X86 {
     }
 }
 
-/// Gives each frame its `$T0`, now that its caller shows where its return address lies.
-pub(super) fn set_virtual_frames(scene: &Scene, frames: &mut [Frame]) {
-    let mut slot = None;
-    for frame in frames.iter_mut().rev() {
-        let site = site_of::<X86>(scene.process, frame.address);
-        let program = site.as_ref().and_then(|site| site.rule.as_ref()?.program.as_ref());
-        let outcome =
-            program.and_then(|it| it.run(&frame.registers, slot, |at| scene.stack.word(Arch::X86, at)));
-        frame.virtual_frame = outcome.and_then(|outcome| outcome.virtual_frame());
-        slot = frame.registers.sp().checked_sub(4).filter(|_| !frame.address.is_interrupted());
-    }
+/// `$T0` of an x86 frame's program, which its variables are addressed from. Its caller shows where its return
+/// address lies.
+pub fn virtual_frame(process: &Process, frame: &Frame, caller: Option<&Frame>) -> Option<u64> {
+    let site = (frame.registers.arch() == Arch::X86).then(|| site_of::<X86>(process, frame.address))??;
+    let slot =
+        caller.filter(|it| !it.address.is_interrupted()).and_then(|it| it.registers.sp().checked_sub(4));
+    let program = site.rule.as_ref()?.program.as_ref()?;
+    program.run(&frame.registers, slot, |at| process.dump.memory.word(at, 4))?.virtual_frame()
 }
