@@ -105,20 +105,29 @@ class User:
         expect(self.page.locator(".saved")).to_contain_text("saved ·")
 
 
+@pytest.fixture(scope="module")
+def window(browser):
+    """A new page costs Chromium more than most tests do, so a file's tests share one."""
+    return browser.new_page(viewport={"width": 1440, "height": 860})
+
+
 @pytest.fixture
-def user(browser, bench):
-    """A fresh page with no saved tabs. It fails the test on a script error or a request to anywhere else."""
+def user(window, bench):
+    """Starts with no saved tabs. Fails the test on a script error or a request to anywhere else."""
     shutil.rmtree(bench.folder / ".openmcp", ignore_errors=True)
-    page = browser.new_page(viewport={"width": 1440, "height": 860})
-    user, faults = User(page, bench), []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda line: "Failed to load resource" in line.text or faults.append(line.text))
-    page.on(
-        "request", lambda request: request.url.startswith(user.bench.origin) or faults.append(request.url)
-    )
+    user, faults = User(window, bench), []
+    listeners = {
+        "pageerror": lambda error: faults.append(error),
+        "console": lambda line: "Failed to load resource" in line.text or faults.append(line.text),
+        "request": lambda request: request.url.startswith(user.bench.origin) or faults.append(request.url),
+    }
+    for event, listener in listeners.items():
+        window.on(event, listener)
     yield user
+    for event, listener in listeners.items():
+        window.remove_listener(event, listener)
     # A save still on its way would land in the next test's folder.
-    if user.bench is bench and page.locator(".saved").count():
+    if user.bench is bench and window.locator(".saved").count():
         user.wait_until_saved()
-    page.close()
+    window.goto("about:blank")
     assert not faults
