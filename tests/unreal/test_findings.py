@@ -96,3 +96,9 @@ def test_the_page_shows_the_build_the_gpu_and_the_log():
     assert "GPU        GPU 9000, driver 555.85, D3D11" in page
     assert "[reporting, from Unreal]" in page
     assert "Last errors in Shooter.log" in page
+
+
+@pytest.mark.parametrize("name", ["null_weapon", "null_weapon_420", "ensure", "gpu_crash"])
+def test_xml_alone_shares_the_bucket_of_its_dump(tmp_path, name):
+    alone = ANALYZER.analyze(copy(name, tmp_path, without=["*.dmp"]))
+    assert alone.signature == ANALYZER.analyze(ROOT / name).signature

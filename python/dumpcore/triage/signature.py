@@ -122,6 +122,8 @@ def explain(
     def place(frame: Frame) -> str:
         name = (frame.module or "").lower()
         build = builds.get(name)
+        # A module that only Unreal's XML names has neither a debug id nor a time stamp.
+        build = build if build and (build.debug_id or not build.code_id.startswith("0" * 8)) else None
         return f"{name}{'@' + _short_id(build) if build else ''}+{frame.module_offset}"
 
     prefixes: dict[str, None] = {}
@@ -151,7 +153,7 @@ def explain(
         keyed = own[:1]
         parts = [*prefixes, label(own[0])]
         reasons[f"Keyed on {parts[-1]}, the first frame of the program's own code."] = None
-        if raised and not own[0].function and own[1:] and frames[0].role != "reporting":
+        if raised and not own[0].function and own[1:] and not _is_past_reporting(frames):
             parts.append(f"via {zlib.crc32(' '.join(map(label, own[1:])).encode()):08x}")
             reasons["That frame has no name and may be reporting code, so its callers count too."] = None
     else:
@@ -164,6 +166,11 @@ def explain(
     module, anchor = ((entry.module or "").lower(), place(entry)) if entry else (None, None)
     text = " | ".join([fault, *parts, *([detail] if detail else [])])
     return Signature(text, fault, module, anchor, provisional, tuple(reasons))
+
+
+def _is_past_reporting(frames: Sequence[Frame]) -> bool:
+    """Whether Unreal has marked its reporting frames, or left them out."""
+    return frames[0].role == "reporting" or frames[0].trust == "unreal"
 
 
 def _fault(kind: str, exception: CrashException | None) -> str:

@@ -98,22 +98,22 @@ def _out_of_memory(scene: Scene, unreal: Unreal) -> Finding:
     return scene.finding("out_of_memory", summary + _where(scene), "proven", evidence)
 
 
-def _crash_with_no_exception(scene: Scene, unreal: Unreal) -> Finding | None:
-    """With an exception, the other rules tell far more than the message does."""
-    if scene.report.exception:
+def _crash_with_no_dump(scene: Scene, unreal: Unreal) -> Finding | None:
+    """With registers and memory, the other rules tell far more than the message does."""
+    exception = scene.report.exception
+    if exception and unreal.has_dump:
         return None
-    text = (unreal.error_message or "").partition("\n")[0].removeprefix("Unhandled Exception: ").strip()
     evidence = [message_source(unreal), project_frame(scene, unreal)]
-    if access := re.match(r"EXCEPTION_ACCESS_VIOLATION (read|writ)ing address 0x([0-9a-fA-F]{1,16})", text):
-        address, verb = int(access[2], 16), "read of" if access[1] == "read" else "write to"
-        if address < _NULL_PAGES:
-            summary = f"null pointer: {verb} {address:#x}{_where(scene)}"
-            return scene.finding("null_dereference", summary, "likely", evidence)
-        return scene.finding(
-            "access_violation", f"invalid {verb} {address:#x}{_where(scene)}", "proven", evidence
-        )
+    if exception and exception.fault_address:
+        access = f"{'read of' if exception.access == 'read' else 'write to'} {exception.fault_address}"
+        if int(exception.fault_address, 16) < _NULL_PAGES:
+            return scene.finding(
+                "null_dereference", f"null pointer: {access}{_where(scene)}", "likely", evidence
+            )
+        return scene.finding("access_violation", f"invalid {access}{_where(scene)}", "proven", evidence)
+    text = (unreal.error_message or "").partition("\n")[0].removeprefix("Unhandled Exception: ").strip()
     summary = f"crash{_where(scene)}" + (f": {quoted(text)}" if text else "")
-    return scene.finding("exception", summary, "proven", evidence)
+    return scene.finding(scene.fault_type or "exception", summary, "proven", evidence)
 
 
 _VERDICTS: dict[str, Callable[[Scene, Unreal], Finding | None]] = {
@@ -121,5 +121,5 @@ _VERDICTS: dict[str, Callable[[Scene, Unreal], Finding | None]] = {
     "ensure": _check,
     "gpu_crash": _gpu_crash,
     "out_of_memory": _out_of_memory,
-    "crash": _crash_with_no_exception,
+    "crash": _crash_with_no_dump,
 }

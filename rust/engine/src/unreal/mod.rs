@@ -28,6 +28,8 @@ use crate::source::Source;
 const CONTEXT_STREAM: u32 = 0x1_0000;
 /// The lists that make up most of a crash context. Nearly all that a triage row needs lies before them.
 const LONG_LISTS: &[&str] = &["<Threads>", "<Modules>", "</RuntimeProperties>"];
+/// Four times the engine's own limit.
+const LONGEST_MESSAGE: usize = 64 << 10;
 /// How the engine's programs are called, in part.
 const PROGRAMS: &[&str] = &["UnrealEditor", "UnrealGame", "UE4Editor", "UE4Game", "-Win64-"];
 
@@ -90,7 +92,8 @@ impl Crash {
         let has_own_code = code.and_then(kinds::of_code).is_some();
         let (document, head_len) = context.unzip();
         let head = document.as_ref().zip(head_len).map(|(it, len)| it.part(0..len)).unwrap_or_default();
-        let stated = head.get("ErrorMessage");
+        let stated =
+            head.get("ErrorMessage").map(|text| text[..text.floor_char_boundary(LONGEST_MESSAGE)].to_owned());
         let mut addresses = stacks::addresses(dump, head.element("PCallStack"));
         let wants_info = has_own_code && (stated.is_none() || addresses.is_empty());
         let info = wants_info.then(|| AssertInfo::read(dump)).flatten().filter(|it| !it.message.is_empty());

@@ -15,7 +15,16 @@ const MODULE_SIZE: u32 = 0x7000_0000;
 const MAX_MODULES: usize = 256;
 const MAX_LISTED_MODULES: usize = 1 << 13;
 const HEADER: usize = 32;
-const STREAMS: usize = 3;
+const STREAMS: usize = 4;
+const ACCESS_VIOLATION: u32 = 0xC000_0005;
+/// How the engine's message goes on after `Unhandled Exception: `, the code, and the kind of access.
+const EXCEPTIONS: &[(&str, u32, Option<u32>)] = &[
+    ("EXCEPTION_ACCESS_VIOLATION reading address 0x", ACCESS_VIOLATION, Some(0)),
+    ("EXCEPTION_ACCESS_VIOLATION writing address 0x", ACCESS_VIOLATION, Some(1)),
+    ("EXCEPTION_ACCESS_VIOLATION", ACCESS_VIOLATION, None),
+    ("EXCEPTION_STACK_OVERFLOW", 0xC000_00FD, None),
+    ("EXCEPTION_INT_DIVIDE_BY_ZERO", 0xC000_0094, None),
+];
 /// `TimeOfCrash` counts tenths of a microsecond from the year 1.
 const TICKS_A_SECOND: u64 = 10_000_000;
 const SECONDS_BEFORE_1970: u64 = 62_135_596_800;
@@ -31,9 +40,14 @@ pub fn dump(mut document: Document) -> Source {
     });
     let modules = list(&modules.collect::<Vec<_>>());
     let threads = list(&thread_ids(xml).into_iter().map(|id| record(&[id], 48)).collect::<Vec<_>>());
+    let exception = exception(xml);
     let streams: [(u32, &[u8]); STREAMS] = [
         (Stream::ModuleListStream as u32, &modules),
         (Stream::ThreadListStream as u32, &threads),
+        (
+            if exception.is_some() { Stream::ExceptionStream as u32 } else { 0 },
+            &exception.unwrap_or_default(),
+        ),
         (CONTEXT_STREAM, xml.0),
     ];
     let seconds =
@@ -59,6 +73,22 @@ pub fn handler_frames(head: Xml) -> usize {
     let agrees = |&start: &usize| modules[start..].iter().zip(named()).all(|(it, name)| is_named(it, name));
     let starts_in_handler = modules.first().is_some_and(|module| module.eq_ignore_ascii_case("ntdll"));
     (0..modules.len()).find(agrees).filter(|_| starts_in_handler).unwrap_or(0)
+}
+
+/// The exception that the message spells out, so that the crash shares a bucket with those that have a dump.
+fn exception(xml: Xml) -> Option<Vec<u8>> {
+    let message = xml.get("ErrorMessage")?;
+    let text = message.strip_prefix("Unhandled Exception: ")?;
+    let &(start, code, access) = EXCEPTIONS.iter().find(|row| text.starts_with(row.0))?;
+    let fault = stacks::portable(xml.element("PCallStack")).nth(handler_frames(xml))?;
+    let ip = fault.base.wrapping_add(fault.offset);
+    let mut fields = vec![thread_ids(xml)[0], 0, code, 0, 0, 0, ip as u32, (ip >> 32) as u32];
+    let address =
+        text[start.len()..].split_whitespace().next().and_then(|it| u64::from_str_radix(it, 16).ok());
+    if let Some((access, address)) = access.zip(address) {
+        fields.extend([2, 0, access, 0, address as u32, (address >> 32) as u32]);
+    }
+    Some(record(&fields, 168))
 }
 
 fn record(fields: &[u32], len: usize) -> Vec<u8> {
