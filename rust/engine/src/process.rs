@@ -1,11 +1,12 @@
 //! A dump joined to its modules' files. A module is looked up only when an address lands in it.
 
 use std::borrow::Cow;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use crate::address::Rva;
 use crate::catalog::{Catalog, Files, ModuleKey, Need, Sought};
-use crate::dump::{Dump, ModuleInfo};
+use crate::dump::{Dump, ModuleInfo, Stack};
 use crate::image::Image;
 use crate::symbols::Symbols;
 
@@ -13,6 +14,7 @@ pub struct Process {
     pub dump: Arc<Dump>,
     catalog: Arc<Catalog>,
     modules: Vec<OnceLock<Option<Box<Module>>>>,
+    stack_bytes_read: AtomicU64,
 }
 
 pub struct Module {
@@ -86,7 +88,19 @@ impl Module {
 impl Process {
     pub fn new(dump: Arc<Dump>, catalog: Arc<Catalog>) -> Self {
         let modules = (0..dump.modules.len()).map(|_| OnceLock::new()).collect();
-        Self { dump, catalog, modules }
+        Self { dump, catalog, modules, stack_bytes_read: AtomicU64::new(0) }
+    }
+
+    /// A thread's stack from `sp` up, to be walked.
+    pub fn stack(&self, index: usize, sp: u64) -> Stack<'_> {
+        let stack = self.dump.stack(index, sp);
+        self.stack_bytes_read.fetch_add(stack.bytes.len() as u64, Ordering::Relaxed);
+        stack
+    }
+
+    /// Whether the walks so far have read more than threads that each have their own stack can hold.
+    pub fn has_reread_stacks(&self) -> bool {
+        self.stack_bytes_read.load(Ordering::Relaxed) > self.dump.most_stack_bytes()
     }
 
     #[inline]

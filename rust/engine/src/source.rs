@@ -70,7 +70,10 @@ impl Source {
     pub fn read_into(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         match self {
             Self::Memory(_) => buffer.copy_from_slice(&self.read(offset, buffer.len())?),
-            Self::File(file) => file.read_into(offset, buffer)?,
+            Self::File(file) => {
+                self.check(offset, buffer.len())?;
+                file.read_into(offset, buffer)?;
+            }
         }
         Ok(())
     }
@@ -92,14 +95,19 @@ impl Source {
 
 impl DiskFile {
     fn read_into(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        let changed = || io::Error::other(format!("{} changed after it was opened", self.path.display()));
+        let mut read = |file: &File| {
+            read_exact_at(file, buffer, offset)
+                .map_err(|error| if error.kind() == io::ErrorKind::UnexpectedEof { changed() } else { error })
+        };
         if let Some(file) = &*self.handle.read() {
-            return read_exact_at(file, buffer, offset);
+            return read(file);
         }
         let file = File::open(&self.path)?;
         if Stamp::from(file.metadata()?) != self.stamp {
-            return Err(io::Error::other("the file changed after it was opened"));
+            return Err(changed());
         }
-        read_exact_at(self.handle.write().insert(file), buffer, offset)
+        read(self.handle.write().insert(file))
     }
 }
 

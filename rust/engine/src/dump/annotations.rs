@@ -14,6 +14,8 @@ use super::streams::{Record, counted_list};
 
 /// For each list, and for all annotations together. Crashpad itself stops at 400 a module.
 const MAX_ENTRIES: usize = 2048;
+/// For all keys and values together, which can share their bytes in the file.
+const MAX_TEXT: usize = 4 << 20;
 
 impl Dump {
     /// The process's annotations and its modules'. Where two share a key, the first stays.
@@ -33,8 +35,13 @@ impl Dump {
         });
         let text =
             |offset: u32| Some(String::from_utf8_lossy(&self.file().counted(offset.into())?).into_owned());
+        let mut len = 0;
         for (key, value) in self.dictionary(info.simple_annotations).chain(of_modules).take(MAX_ENTRIES) {
             if let (Some(key), Some(value)) = (text(key), text(value)) {
+                len += key.len() + value.len();
+                if len > MAX_TEXT {
+                    break;
+                }
                 annotations.entry(key).or_insert(value);
             }
         }

@@ -10,6 +10,8 @@ use crate::source::Source;
 
 /// The longest string that is read, in bytes: Windows' longest path.
 const MAX_STRING: u32 = 1 << 16;
+/// A longer name or path keeps only its end, as every thread or module of a dump can name the same one.
+const MAX_NAME: usize = 2048;
 /// Most strings are shorter, so that one read brings the length and the text.
 const USUAL_STRING: usize = 512;
 
@@ -65,6 +67,6 @@ impl DumpFile {
 
     /// A `MINIDUMP_STRING`.
     pub fn string(&self, offset: u64) -> Option<String> {
-        self.counted(offset).map(|bytes| utf16(&bytes))
+        self.counted(offset).map(|bytes| utf16(&bytes[bytes.len().saturating_sub(MAX_NAME) & !1..]))
     }
 }

@@ -15,6 +15,8 @@ use crate::registers::Arch;
 pub const MAX_THREADS: usize = 1 << 15;
 /// How much of one stack is read. A thread gets one megabyte unless it asks for more.
 const MAX_STACK: u64 = 64 << 20;
+/// How much of the stacks may be read twice, by threads that share one or by a second try at a walk.
+const MAX_SHARED_STACK: u64 = 16 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Thread {
@@ -160,6 +162,11 @@ impl Dump {
             offset => self.file().read_some(offset + (start - region.start), len),
         };
         Stack { start, bytes }
+    }
+
+    /// What reading every thread's stack may come to. Past it, many threads name the same bytes.
+    pub fn most_stack_bytes(&self) -> u64 {
+        2 * self.file().source().len() + MAX_SHARED_STACK
     }
 
     /// Names by OS thread id.

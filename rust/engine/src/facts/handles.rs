@@ -31,7 +31,7 @@ pub fn handles(dump: &Dump, wanted: &[u64]) -> Vec<Handle> {
         let thread = offset(32).and_then(|first| thread(dump, first));
         Some(Handle { value, type_name: text(8), name: text(12), thread })
     });
-    described.collect()
+    described.take(wanted.len()).collect()
 }
 
 /// Follows a handle's records. Each holds a kernel structure in the writer's own word size.

@@ -7,6 +7,8 @@ use crate::symbols::Call;
 
 /// Ten times the depth at which the engine stops.
 const MAX_FRAMES: usize = 1024;
+/// How many modules whose bases have the same low half are told apart by name.
+const MAX_ALIKE: usize = 8;
 
 /// `MODULE 0xBASE + OFFSET`. An address outside every module has the base 0.
 pub struct Portable<'a> {
@@ -58,7 +60,7 @@ pub fn addresses(dump: &Dump, stack: Xml) -> Vec<u64> {
 /// Unreal 4.20 writes only the low half of a base.
 fn rebase(dump: &Dump, frame: &Portable) -> Option<u64> {
     let name = String::from_utf8_lossy(frame.module);
-    let alike = dump.modules.ranges().iter().filter(|it| it.0 as u32 == frame.base as u32);
+    let alike = dump.modules.ranges().iter().filter(|it| it.0 as u32 == frame.base as u32).take(MAX_ALIKE);
     alike.filter_map(|it| dump.module(it.2 as usize)).find(|it| is_named(it.name(), &name)).map(|it| it.base)
 }
 

@@ -10,6 +10,9 @@ use crate::process::{Process, Role};
 use crate::registers::Arch;
 use crate::unwind::{Frame, Guide, Walk, WalkEnd, walk, walk_guided};
 
+/// Once the other threads have this many frames together, the rest of them get only their top one.
+const MAX_OTHER_FRAMES: usize = 1 << 18;
+
 /// The walk of the thread that matters, which is at `index`.
 pub fn walk_relevant(process: &Process, index: usize) -> Walk {
     let Some(crash) = &process.dump.unreal else { return walk(process, index) };
@@ -32,12 +35,19 @@ pub fn walk_all(process: &Process) -> Vec<Walk> {
         threads.elements("Thread").map(|it| (it.number("ThreadID"), it.element("CallStack"))).collect();
     let relevant = dump.relevant_thread();
     let is_binding = dump.unreal.as_ref().is_some_and(|crash| crash.is_context_alone);
+    let mut other_frames = 0;
     let walks = dump.threads.iter().enumerate().map(|(index, thread)| {
         if Some(index) == relevant {
             return walk_relevant(process, index);
         }
+        if other_frames >= MAX_OTHER_FRAMES || process.has_reread_stacks() {
+            return Walk::top_frame(process, index);
+        }
         let addresses = recorded.get(&Some(thread.id.into())).map(|&stack| stacks::addresses(dump, stack));
-        walk_guided(process, index, Guide { addresses: &addresses.unwrap_or_default(), is_binding })
+        let guide = Guide { addresses: &addresses.unwrap_or_default(), is_binding };
+        let walk = walk_guided(process, index, guide);
+        other_frames += walk.depth();
+        walk
     });
     walks.collect()
 }
@@ -66,13 +76,13 @@ pub(super) fn faulting_thread(dump: &Dump) -> Option<usize> {
 /// The thread whose stack holds the return addresses of `frames`, for XML that lists no threads.
 pub(super) fn thread_holding(dump: &Dump, frames: &[u64]) -> Option<usize> {
     let (arch, callers) = (dump.arch?, frames.get(1..).filter(|callers| !callers.is_empty())?);
+    let mut allowance = dump.most_stack_bytes();
     let holds = |&index: &usize| {
         // The thread that reports a hang has a copy of the stack that it reports.
-        let Some(context) = dump.thread_context(index).filter(|_| Some(index) != dump.exception_thread)
-        else {
-            return false;
-        };
+        let is_worth_reading = Some(index) != dump.exception_thread && allowance > 0;
+        let Some(context) = dump.thread_context(index).filter(|_| is_worth_reading) else { return false };
         let stack = dump.stack(index, context.registers.sp());
+        allowance = allowance.saturating_sub(stack.bytes.len() as u64);
         let mut words = stack.bytes.chunks(arch.word()).filter_map(|word| arch.word_at(word, 0));
         callers.iter().all(|&address| words.any(|word| word == address))
     };

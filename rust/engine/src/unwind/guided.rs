@@ -14,6 +14,8 @@ use crate::registers::{Arch, Registers};
 
 /// A run of this many frames is not mistaken for a buffer that holds a copy of it.
 const DISTINCT_RUN: usize = 4;
+/// An address that is not on the stack costs a pass over all of it. After this many, the rest are not sought.
+const MOST_MISSES: usize = 64;
 
 /// A thread's frames, innermost first. They may start above or below its instruction pointer.
 #[derive(Clone, Copy)]
@@ -29,7 +31,7 @@ pub fn walk_guided(process: &Process, index: usize, guide: Guide) -> Walk {
         return walk(process, index);
     }
     let followed = process.dump.start_context(index).and_then(|context| {
-        let scene = Scene { process, stack: process.dump.stack(index, context.registers.sp()) };
+        let scene = Scene { process, stack: process.stack(index, context.registers.sp()) };
         match context.registers.arch() {
             Arch::X64 => follow::<x64::X64>(&scene, context, guide),
             Arch::X86 => follow::<x86::X86>(&scene, context, guide),
@@ -122,7 +124,7 @@ fn place<C: Cpu>(stack: &Stack, sp: u64, known: &[u64], is_attached: bool) -> Ve
         let mut words = stack.from(from)?.chunks(step as usize);
         Some(from + step * words.position(|bytes| C::ARCH.word_at(bytes, 0) == Some(address))? as u64)
     };
-    let (mut floor, mut gap) = (sp.max(stack.start), 0);
+    let (mut floor, mut gap, mut misses) = (sp.max(stack.start), 0, 0);
     let mut slots = Vec::with_capacity(known.len());
     for &address in known {
         // The kernel keeps no alignment when it interrupts a thread or calls it back.
@@ -130,6 +132,11 @@ fn place<C: Cpu>(stack: &Stack, sp: u64, known: &[u64], is_attached: bool) -> Ve
             .or_else(|| first(address, floor.checked_next_multiple_of(word)?, word));
         (floor, gap) = slot.map_or((floor, 0), |slot| (slot + word, C::SMALLEST_FRAME));
         slots.push(slot);
+        misses += usize::from(slot.is_none());
+        if misses == MOST_MISSES {
+            slots.resize(known.len(), None);
+            break;
+        }
     }
     // A callee's copies of an address lie below the live one, so each frame moves as far out as it can.
     let mut ceiling = (!is_attached && known.len() < DISTINCT_RUN).then(|| stack.end());

@@ -81,6 +81,19 @@ pub struct Walk {
     pub folds: Vec<Fold>,
 }
 
+impl Walk {
+    /// Only where the thread at `index` is.
+    pub fn top_frame(process: &Process, index: usize) -> Self {
+        let top = process.dump.start_context(index).map(|it| Frame::interrupted(it, Trust::Context));
+        Self { frames: Vec::from_iter(top), end: WalkEnd::FrameLimit, folds: Vec::new() }
+    }
+
+    /// How many frames were walked, the folded ones included.
+    pub fn depth(&self) -> usize {
+        self.frames.len() + self.folds.iter().map(|fold| fold.omitted).sum::<usize>()
+    }
+}
+
 /// What one thread's walk can see.
 struct Scene<'a> {
     process: &'a Process,
@@ -126,7 +139,7 @@ pub fn walk(process: &Process, index: usize) -> Walk {
 
 /// Walks the stack of the thread at `index` from any state that it was in.
 pub fn walk_from(process: &Process, index: usize, context: Context) -> Walk {
-    let scene = Scene { process, stack: process.dump.stack(index, context.registers.sp()) };
+    let scene = Scene { process, stack: process.stack(index, context.registers.sp()) };
     let mut frames = Vec::with_capacity(16);
     frames.push(Frame::interrupted(context, Trust::Context));
     let end = match frames[0].registers.arch() {

@@ -194,7 +194,7 @@ impl<'a, C: Cpu> Survey<'a, C> {
     pub fn starts_thread(&self, callee: &Place, caller: &Place) -> bool {
         callee.role == Role::Kernel32
             && self.is_near_start(caller)
-            && caller.sp - callee.sp <= C::SMALLEST_FRAME + START_FRAME_EXTRA
+            && caller.sp.wrapping_sub(callee.sp) <= C::SMALLEST_FRAME + START_FRAME_EXTRA
     }
 
     /// Whether the frame register's value, had the frame returned through `slot`, is still to be found.

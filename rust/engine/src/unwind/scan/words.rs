@@ -10,6 +10,8 @@ use crate::unwind::{Cpu, Scene};
 
 /// Words of no kind before the stack's first, so that a look below it needs no special case.
 const MARGIN: u64 = 64;
+/// How many words of a stack get a closer look: all that the default stack of one megabyte can hold.
+const MOST_SORTED: usize = 1 << 18;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -99,9 +101,15 @@ impl Words {
         (
             words,
             Sorted {
-                resumed: into_stack.taken().map(entry).filter(resumes).map(|(_, sp)| sp).collect(),
-                near_modules: near_modules.taken().map(entry).collect(),
-                odd: odd.taken().map(entry).collect(),
+                resumed: into_stack
+                    .taken()
+                    .map(entry)
+                    .filter(resumes)
+                    .take(MOST_SORTED)
+                    .map(|(_, sp)| sp)
+                    .collect(),
+                near_modules: near_modules.taken().take(MOST_SORTED).map(entry).collect(),
+                odd: odd.taken().take(MOST_SORTED).map(entry).collect(),
             },
         )
     }
