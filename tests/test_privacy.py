@@ -72,3 +72,8 @@ def test_a_report_and_its_log_hold_personal_data_only_when_asked(personal_data):
 def test_any_dumps_module_paths_leave_out_the_user(personal_data, user):
     dump = bytes(MadeDump().module(r"C:\Users\bob\game.exe", 0x400000))
     assert dumpcore.analyze(dump, personal_data=personal_data).modules[0].path == rf"C:\Users\{user}\game.exe"
+
+
+def test_a_megabyte_of_assignments_is_read_in_one_pass():
+    assert Scrubber()("a=" * 500_000) == "a=" * 500_000
+    assert Scrubber()("x " + "pwd=" * 100_000 + "Bearer secret") == "x pwd=<hidden>"

@@ -1,7 +1,7 @@
 """Takes account ids, machine ids, user names and secrets out of text from a crash."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from dumpcore import _native
 
@@ -21,9 +21,9 @@ _SEPARATORS = str.maketrans("", "", "-_. \"'")
 _SWITCHES = tuple(start + name for start in "-?&" for name in ("key", "pass", "sig"))
 _LONGEST_NAME = 40
 # `name=value` and `name: value`, but neither a comparison nor a C++ scope.
-_ASSIGNMENT = re.compile(
-    r"""[=:](?<![=:!<>].)(?![=:]) ?(?=("[^"\n]*"?|'[^'\n]*'|(?:Bearer |Basic )?[^\s"']+))"""
-)
+_ASSIGNMENT = re.compile(r"[=:](?<![=:!<>].)(?![=:]) ?")
+_VALUE = re.compile(r"""("[^"\n]*"?|'[^'\n]*'|(?:Bearer |Basic )?[^\s"']+)""")
+_LONGEST_INNER_VALUE = 256
 _LOG_CATEGORY = r"\bLog[A-Z]\w*$"
 # Each pattern is compiled and tried only for text that has its cue.
 _OTHER_FORMS = {
@@ -51,14 +51,17 @@ _COMMON_WORDS = {
     "root",
 }
 _SHORTEST = 3
+# Each costs a pass over every text.
+_MOST_KNOWN = 64
 
 
 class Scrubber:
     """`known` values are hidden wherever they stand as a whole word, not only after a telling name."""
 
     def __init__(self, known: Iterable[str | None] = ()) -> None:
-        words = {it.lower() for it in known if it and len(it) >= _SHORTEST} - _HARMLESS - _COMMON_WORDS
-        self._known = sorted(words, key=len, reverse=True)
+        words = dict.fromkeys(it.lower() for it in known if it and len(it) >= _SHORTEST)
+        telling = [word for word in words if word not in _HARMLESS and word not in _COMMON_WORDS]
+        self._known = sorted(telling[:_MOST_KNOWN], key=len, reverse=True)
 
     def __call__(self, text: str) -> str:
         text = _native.hide_home(text)
@@ -88,11 +91,23 @@ def private_values(text: str) -> list[str]:
 
 
 def _private_spans(text: str) -> list[tuple[int, int]]:
-    matches = [match for match in _ASSIGNMENT.finditer(text) if _follows_private_name(text, match.start())]
+    matches = list(_assigned_values(text))
     matches += [
         match for cue, form in _OTHER_FORMS.items() if cue in text for match in re.finditer(form, text)
     ]
     return [match.span(1) for match in matches if match[1].strip("\"',;.)").lower() not in _HARMLESS]
+
+
+def _assigned_values(text: str) -> Iterator[re.Match[str]]:
+    covered = 0
+    for sign in _ASSIGNMENT.finditer(text):
+        # Reading each value inside another to its end would take quadratic time.
+        end = sign.end() + _LONGEST_INNER_VALUE
+        if _follows_private_name(text, sign.start()) and (
+            value := _VALUE.match(text, sign.end(), end if end < covered else len(text))
+        ):
+            covered = max(covered, value.end())
+            yield value
 
 
 def _follows_private_name(text: str, at: int) -> bool:
