@@ -25,7 +25,9 @@ def blocks(language):
 
 def commands():
     for page, code in [*blocks("sh"), *blocks("console")]:
-        for command in re.findall(r"^(?:\$ )?(?:uv run )?(?:python -m )?dumpcore ([^#\n]*fixtures/[^#\n]*)", code, re.M):
+        for command in re.findall(
+            r"^(?:\$ )?(?:uv run )?(?:python -m )?dumpcore ([^#\n]*fixtures/[^#\n]*)", code, re.M
+        ):
             yield pytest.param(shlex.split(command), id=f"{page}: {command.strip()}")
 
 
@@ -47,7 +49,9 @@ def test_python_example_runs(code, monkeypatch):
 
 @pytest.mark.parametrize("words", list(commands()))
 def test_command_runs(words):
-    result = subprocess.run([sys.executable, "-m", "dumpcore", *words], cwd=ROOT, capture_output=True, check=False)
+    result = subprocess.run(
+        [sys.executable, "-m", "dumpcore", *words], cwd=ROOT, capture_output=True, check=False
+    )
     assert (result.returncode, bool(result.stdout)) == (0, True), result.stderr
 
 
