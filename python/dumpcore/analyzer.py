@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from dumpcore import _native
+from dumpcore.blame.signature import signature
 from dumpcore.cdb import CdbMode, Fallback
 from dumpcore.diagnosis import diagnose
 from dumpcore.dump import Dump
@@ -14,7 +15,6 @@ from dumpcore.intake import Loaded, load_bytes, open_crash
 from dumpcore.logs import Logs, gather
 from dumpcore.report import Report, TriageRow
 from dumpcore.symbols import SymbolFinder
-from dumpcore.triage.signature import signature
 
 if TYPE_CHECKING:
     from dumpcore.sources.tree import SourceTree

@@ -12,12 +12,12 @@ from pathlib import Path
 import pytest
 
 import dumpcore
+from dumpcore.blame.rules import active_rules
 from dumpcore.graph import Graph, index, records
 from dumpcore.server.registry import Options, Registry
 from dumpcore.store import Store, workspace_store
 from dumpcore.store.journal import Journal
 from dumpcore.store.migrations import VERSION
-from dumpcore.triage.rules import active_rules
 from dumpcore.triage.saved import count_inputs, find_run, load_tally
 from dumpcore.workspace.history import History
 from tests.truth import case

@@ -2,12 +2,12 @@ import shutil
 import struct
 
 import dumpcore
+from dumpcore.blame.rules import Rules
 from dumpcore.graph import Graph
 from dumpcore.intake import Crash
 from dumpcore.symbols import SymbolFinder
 from dumpcore.triage.buckets import Tally
 from dumpcore.triage.reading import Reader
-from dumpcore.triage.rules import Rules
 from dumpcore.triage.traits import Traits
 from tests.triage.fleet import GAME, fill
 from tests.truth import cases

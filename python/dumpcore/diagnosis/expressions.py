@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from dumpcore.blame.names import plain_name
 from dumpcore.diagnosis.access import NULL_REGION, Access
 from dumpcore.diagnosis.scene import Scene
 from dumpcore.diagnosis.tables.routines import ARGUMENT_USES
 from dumpcore.diagnosis.wording import called, place
 from dumpcore.report import Frame
-from dumpcore.triage.names import plain_name
 
 if TYPE_CHECKING:
     from dumpcore.inspection.operands import Operand, Operands

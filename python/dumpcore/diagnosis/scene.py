@@ -5,11 +5,11 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from dumpcore import _native
+from dumpcore.blame.rules import Rules, active_rules
+from dumpcore.blame.signature import was_raised
 from dumpcore.diagnosis.wording import called, place
 from dumpcore.dump import Dump
 from dumpcore.report import Confidence, Finding, Frame, Thread
-from dumpcore.triage.rules import Rules, active_rules
-from dumpcore.triage.signature import was_raised
 
 Result = TypeVar("Result")
 _LONGEST_STACK = 1 << 20

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from dumpcore import _native
+from dumpcore.blame.names import plain_name
 from dumpcore.diagnosis.tables.hresults import HRESULTS
 from dumpcore.report import Frame, Thread
-from dumpcore.triage.names import plain_name
 
 _LONGEST_QUOTE = 200
 _LISTED = 4

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from pydantic import AwareDatetime, ValidationError
 
+from dumpcore.blame.frames import main_frame
+from dumpcore.blame.rules import active_rules
+from dumpcore.blame.similarity import stack_names
 from dumpcore.graph.models import GraphModel
 from dumpcore.graph.rules import CRASH_KEY
-from dumpcore.triage.blame import main_frame
-from dumpcore.triage.rules import active_rules
-from dumpcore.triage.similarity import stack_names
 
 if TYPE_CHECKING:
     from dumpcore.graph.records import Node

@@ -6,11 +6,11 @@ from itertools import product
 from sqlite3 import Connection
 from typing import Any
 
+from dumpcore.blame.similarity import similarity
 from dumpcore.graph.crash import Build, Crash, crash_of
 from dumpcore.graph.models import EarlierProblem
 from dumpcore.graph.records import Node, select_nodes
 from dumpcore.graph.views import solution_nodes, step
-from dumpcore.triage.similarity import similarity
 
 MIN_SIMILARITY = 0.4
 _PROBLEMS_PER_KEY = 25

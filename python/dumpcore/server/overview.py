@@ -4,13 +4,13 @@ from functools import partial
 from pathlib import PureWindowsPath
 from typing import Any
 
+from dumpcore.blame.frames import main_frame
 from dumpcore.report import Finding, Module, Report, Thread, WantedFile
 from dumpcore.server import shapes
 from dumpcore.server.budget import DEFAULT_BUDGET, Answer, clip, fit, shorten, size
 from dumpcore.server.registry import Options
 from dumpcore.server.shapes import present
 from dumpcore.sources.tree import SourceContext
-from dumpcore.triage.blame import main_frame
 
 _MORE = "get_stack_trace, get_thread_list, get_module_list and get_exception_info page what is omitted."
 # For the `omitted` counts, the note on paging, and the names of the lists.

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from mcp.server.mcpserver.exceptions import ResourceError, ResourceNotFoundError
 from pydantic_core import to_json
 
+from dumpcore.blame.frames import main_frame
 from dumpcore.errors import DumpcoreError, RequestError, SourceError
 from dumpcore.server import overview, shapes, views
 from dumpcore.server.budget import DEFAULT_BUDGET, Answer, fit
 from dumpcore.server.core import Server
 from dumpcore.server.registry import Registration
 from dumpcore.server.selection import select_thread
-from dumpcore.triage.blame import main_frame
 
 _LISTED_DUMPS = 100
 _LIST_BUDGET = DEFAULT_BUDGET - 300

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from typing import Any
 
+from dumpcore.blame.frames import main_frame
+from dumpcore.blame.rules import blamed_frame
 from dumpcore.report import Frame, Module, Report, Thread
 from dumpcore.server.budget import Answer, clip
-from dumpcore.triage.blame import main_frame
-from dumpcore.triage.rules import blamed_frame
 
 UNKNOWN = "unknown"
 

@@ -1,11 +1,11 @@
 """The paged views of a report that tools and resources share."""
 
+from dumpcore.blame.rules import blamed_frame
 from dumpcore.report import Frame, Report, Thread
 from dumpcore.server import shapes
 from dumpcore.server.budget import DEFAULT_BUDGET, LARGEST_BUDGET, Answer, clip, fit, page, size
 from dumpcore.server.shapes import present
 from dumpcore.sources.tree import SourceContext
-from dumpcore.triage.rules import blamed_frame
 
 DEFAULT_FRAMES = 30
 DEFAULT_CONTEXT = 20

@@ -6,13 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
+from dumpcore.blame.frames import main_frame
 from dumpcore.errors import SourceError
 from dumpcore.report import Frame, Report
 from dumpcore.report.base import Model
 from dumpcore.sources.build import built_file
 from dumpcore.sources.mapping import Location, MappedBy, PathMap
 from dumpcore.sources.text import ENCODING_VARIABLE, SourceText, read_bytes
-from dumpcore.triage.blame import main_frame
 
 _NAMED_CANDIDATES = 5
 _WARNED_FILES = 5

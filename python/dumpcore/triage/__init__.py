@@ -1,1 +1,1 @@
-"""Many dumps at once: signatures, buckets, saved runs, comparison, pages and clusters."""
+"""Many dumps at once: buckets, saved runs, comparison, pages and clusters."""

@@ -9,13 +9,13 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from dumpcore.blame.rules import Rules
 from dumpcore.errors import DumpcoreError, RequestError
 from dumpcore.intake import Crash
 from dumpcore.intake.crash import absolute
 from dumpcore.symbols import SymbolFinder
 from dumpcore.triage.entries import Outcome
 from dumpcore.triage.reading import Reader, weight
-from dumpcore.triage.rules import Rules
 from dumpcore.triage.saved import scheme
 
 # Dumps are grouped by build within a window, whose rows are held until they can be given in order.

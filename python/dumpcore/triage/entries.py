@@ -7,12 +7,12 @@ import re
 from json.encoder import encode_basestring_ascii as quote
 from typing import NamedTuple
 
+from dumpcore.blame.rules import Rules
+from dumpcore.blame.signature import explain, was_raised
+from dumpcore.blame.similarity import stack_names
 from dumpcore.errors import DumpcoreError
 from dumpcore.intake import Crash
 from dumpcore.report import TriageRow
-from dumpcore.triage.rules import Rules
-from dumpcore.triage.signature import explain, was_raised
-from dumpcore.triage.similarity import stack_names
 
 _BEFORE_ADDRESS = '"address":"'
 _ADDRESS = re.compile(_BEFORE_ADDRESS + "(0x[0-9a-f]+)")

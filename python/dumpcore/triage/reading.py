@@ -10,13 +10,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 from dumpcore import _native
+from dumpcore.blame.rules import Rules
 from dumpcore.errors import DumpcoreError
 from dumpcore.intake import Crash, Loader
 from dumpcore.intake.crash import is_url
 from dumpcore.intake.loading import Source
 from dumpcore.symbols import Scope, SymbolFinder
 from dumpcore.triage.entries import Entry, Failure, Outcome, Stack, StackModule
-from dumpcore.triage.rules import Rules
 
 _LARGEST_BATCH = 256
 # A packed or remote dump is held in memory or in a scratch file until its batch ends.

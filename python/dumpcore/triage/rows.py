@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterable, Iterator
 
+from dumpcore.blame.rules import active_rules
 from dumpcore.errors import RequestError
 from dumpcore.intake import discover
 from dumpcore.report import TriageRow
 from dumpcore.symbols import SymbolFinder
 from dumpcore.triage.reading import Reader, batches
-from dumpcore.triage.rules import active_rules
 
 _Path = str | os.PathLike[str]
 

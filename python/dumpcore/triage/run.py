@@ -10,13 +10,13 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from dumpcore.blame.rules import active_rules
 from dumpcore.errors import RequestError
 from dumpcore.intake import Crash, discover
 from dumpcore.store import user_store
 from dumpcore.triage.buckets import Tally
 from dumpcore.triage.entries import Failure, Outcome
 from dumpcore.triage.reading import Reader, batches
-from dumpcore.triage.rules import active_rules
 from dumpcore.triage.saved import load_baseline
 from dumpcore.triage.saving import ReadAll, Saving
 

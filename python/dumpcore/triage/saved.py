@@ -8,15 +8,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from dumpcore.blame import known_frames, signature
+from dumpcore.blame.rules import Rules
 from dumpcore.errors import RequestError, StoreError
 from dumpcore.intake import Crash
 from dumpcore.intake.crash import absolute
 from dumpcore.store import Store
-from dumpcore.triage import known_frames, signature
 from dumpcore.triage.buckets import Tally
 from dumpcore.triage.compare import Baseline
 from dumpcore.triage.entries import Entry, Failure, Outcome, Stack, StackModule, shown
-from dumpcore.triage.rules import Rules
 
 INPUT_COLUMNS = "stack, dump_id, head, addresses, build, captured_at, machine, traits"
 

@@ -15,12 +15,12 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
+from dumpcore.blame.rules import Rules
 from dumpcore.errors import RequestError
 from dumpcore.intake import Crash
 from dumpcore.store import Store
 from dumpcore.symbols import ModuleIds, SymbolFinder
 from dumpcore.triage.entries import Failure, Outcome, Stack, StackModule, shown
-from dumpcore.triage.rules import Rules
 from dumpcore.triage.saved import INPUT_COLUMNS, Restorer, scheme, signatures, stored_path
 
 ReadAll = Callable[[Iterable[Sequence[Crash]]], Generator[list[Outcome]]]

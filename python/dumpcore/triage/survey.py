@@ -6,14 +6,14 @@ import functools
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
+from dumpcore.blame import signature
+from dumpcore.blame.similarity import Neighbours
 from dumpcore.graph import Graph
 from dumpcore.graph.crash import Crash
 from dumpcore.store import user_store
-from dumpcore.triage import signature
 from dumpcore.triage.buckets import Bucket, Tally
 from dumpcore.triage.compare import ALARMING, STATUSES, Baseline, compare
 from dumpcore.triage.entries import shown
-from dumpcore.triage.similarity import Neighbours
 from dumpcore.triage.traits import Traits
 from dumpcore.triage.verdicts import Verdict, Verdicts
 

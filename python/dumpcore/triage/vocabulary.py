@@ -4,7 +4,7 @@ import functools
 import itertools
 from collections.abc import Iterator
 
-from dumpcore.triage.rules import gpu_vendor
+from dumpcore.blame.rules import gpu_vendor
 
 # Some programs load DLLs with random names. Traits that first appear after this many are not counted.
 _LARGEST = 1 << 14

@@ -1,8 +1,8 @@
 """Tells a project's own code from the engine's."""
 
+from dumpcore.blame.rules import blamed_frame
+from dumpcore.blame.signature import was_raised
 from dumpcore.report import Frame, Report
-from dumpcore.triage.rules import blamed_frame
-from dumpcore.triage.signature import was_raised
 
 _MODULAR = ("unrealeditor", "ue4editor")
 

@@ -4,11 +4,11 @@ from fnmatch import fnmatchcase
 from itertools import takewhile
 from typing import NamedTuple
 
+from dumpcore.blame.known_frames import PREFIX_MODULES
+from dumpcore.blame.names import plain_name
 from dumpcore.diagnosis.scene import Scene
 from dumpcore.diagnosis.wording import place, thread_label
 from dumpcore.report import Finding, Frame, Thread
-from dumpcore.triage.known_frames import PREFIX_MODULES
-from dumpcore.triage.names import plain_name
 
 _KERNEL_CALLS = ("ntdll.dll", "win32u.dll")
 _DRIVERS = (*PREFIX_MODULES["a graphics driver"].split(), "dxgi.dll", "d3d1[12]*.dll", "vulkan-1.dll")

@@ -2,6 +2,7 @@
 
 import re
 
+from dumpcore.blame.names import plain_name
 from dumpcore.diagnosis.scene import Scene
 from dumpcore.diagnosis.tables.stops import (
     ASSERT_FUNCTIONS,
@@ -12,7 +13,6 @@ from dumpcore.diagnosis.tables.stops import (
 from dumpcore.diagnosis.texts import decoded, text_at
 from dumpcore.diagnosis.wording import called, file_name, quoted, status
 from dumpcore.report import Confidence, Finding
-from dumpcore.triage.names import plain_name
 
 _LONGEST_MESSAGE = 2048
 # `_CrtDbgReport(...) != 1 || __debugbreak()` puts a test and a jump between the call and the breakpoint.

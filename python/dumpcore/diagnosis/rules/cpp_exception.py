@@ -2,13 +2,13 @@
 
 from itertools import takewhile
 
+from dumpcore.blame.names import plain_name
 from dumpcore.diagnosis.scene import Scene
 from dumpcore.diagnosis.tables import thrown as known
 from dumpcore.diagnosis.texts import text_at
 from dumpcore.diagnosis.thrown import Thrown, in_flight
 from dumpcore.diagnosis.wording import called, listed, place, quoted, status
 from dumpcore.report import Confidence, Finding
-from dumpcore.triage.names import plain_name
 
 
 def find(scene: Scene) -> Finding | None:

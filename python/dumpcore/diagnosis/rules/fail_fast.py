@@ -1,6 +1,7 @@
 """A program that ended itself at once: `__fastfail`, `abort`, or the runtime's check of an argument."""
 
 from dumpcore import _native
+from dumpcore.blame.names import plain_name
 from dumpcore.diagnosis.scene import Scene
 from dumpcore.diagnosis.tables.stops import (
     ABORT_CALLERS,
@@ -11,7 +12,6 @@ from dumpcore.diagnosis.tables.stops import (
 )
 from dumpcore.diagnosis.wording import status
 from dumpcore.report import Finding
-from dumpcore.triage.names import plain_name
 
 # Older runtimes and crash reporters raise codes of their own for these.
 _SUBCODES = {"abort": FATAL_APP_EXIT, "invalid_parameter": INVALID_ARGUMENT}

@@ -1,11 +1,11 @@
 """Damage to the heap, which shows only when the heap next walks over it."""
 
+from dumpcore.blame.names import plain_name
 from dumpcore.diagnosis.scene import Scene
 from dumpcore.diagnosis.tables.routines import HEAP_FUNCTIONS
 from dumpcore.diagnosis.tables.stops import HEAP_FAILURES
 from dumpcore.diagnosis.wording import called, place
 from dumpcore.report import Finding
-from dumpcore.triage.names import plain_name
 
 _ADVICE = "The damage may be older than this call. Page heap or AddressSanitizer stops at the write itself."
 

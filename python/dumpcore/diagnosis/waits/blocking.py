@@ -4,12 +4,12 @@ import struct
 from collections import Counter
 from typing import NamedTuple
 
+from dumpcore.blame.names import plain_name
 from dumpcore.diagnosis.scene import Scene
 from dumpcore.diagnosis.tables import waiting as known
 from dumpcore.diagnosis.waits.locks import Lock, contended_sections, critical_section, std_mutex
 from dumpcore.diagnosis.waits.system_call import SystemCall, system_call
 from dumpcore.report import Frame, Thread
-from dumpcore.triage.names import plain_name
 
 _PRIMITIVES = {name: primitive for primitive, names in known.FUNCTIONS.items() for name in names.split()}
 _MOST_HANDLES = 64

@@ -12,6 +12,7 @@ import anyio.to_thread
 from mcp.server.mcpserver import Context
 from pydantic import Field
 
+from dumpcore.blame.rules import active_rules
 from dumpcore.errors import RequestError
 from dumpcore.intake.crash import absolute, is_url
 from dumpcore.server.arguments import Limit, Offset, SourceRoot
@@ -23,7 +24,6 @@ from dumpcore.store import user_store
 from dumpcore.triage.buckets import Bucket, Member
 from dumpcore.triage.compare import ALARMING
 from dumpcore.triage.entries import shown
-from dumpcore.triage.rules import active_rules
 from dumpcore.triage.run import Plan, Run
 from dumpcore.triage.saved import SavedRun, find_run, load_baseline, load_tally
 from dumpcore.triage.survey import Survey

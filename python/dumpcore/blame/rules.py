@@ -9,9 +9,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from dumpcore.blame import known_frames
+from dumpcore.blame.names import plain_name
 from dumpcore.errors import RequestError
-from dumpcore.triage import known_frames
-from dumpcore.triage.names import plain_name
 
 if TYPE_CHECKING:
     from dumpcore.report import Frame

@@ -8,8 +8,8 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from dumpcore.triage.names import plain_name
-from dumpcore.triage.rules import Rules, active_rules
+from dumpcore.blame.names import plain_name
+from dumpcore.blame.rules import Rules, active_rules
 
 if TYPE_CHECKING:
     from dumpcore.report import Frame

@@ -1,8 +1,8 @@
 """The frame of a report that a reader is sent to."""
 
+from dumpcore.blame.rules import blamed_frame
+from dumpcore.blame.signature import was_raised
 from dumpcore.report import Frame, Report
-from dumpcore.triage.rules import blamed_frame
-from dumpcore.triage.signature import was_raised
 
 
 def main_frame(report: Report) -> Frame | None:

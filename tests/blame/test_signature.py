@@ -3,10 +3,10 @@ from collections import defaultdict
 import pytest
 
 import dumpcore
+from dumpcore.blame.names import plain_name
+from dumpcore.blame.rules import active_rules
+from dumpcore.blame.signature import signature
 from dumpcore.report import CrashException, Frame
-from dumpcore.triage.names import plain_name
-from dumpcore.triage.rules import active_rules
-from dumpcore.triage.signature import signature
 from tests.triage.fleet import GAME
 from tests.truth import cases
 

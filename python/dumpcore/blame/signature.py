@@ -12,8 +12,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from dumpcore.triage.names import plain_name
-from dumpcore.triage.rules import Rules, active_rules
+from dumpcore.blame.names import plain_name
+from dumpcore.blame.rules import Rules, active_rules
 
 if TYPE_CHECKING:
     from dumpcore.report import CrashException, Frame
