@@ -1,13 +1,16 @@
-"""Small dumps whose parts all name the same bytes, so that the work could be many times the file."""
+"""Small inputs whose parts repeat or nest, so that the work could be many times their size."""
 
 import struct
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import dumpcore
+from dumpcore._native import type_name
 from scripts.benchmark.streams import streams
 from tests.made import MadeDump, words
 
 BASE, STACK = 0x7FF6_0000_0000, 0x10_0000
-THREADS, MODULES = 3, 4
+THREADS = 3
 
 
 def with_list_repeated(dump, kind, count):
@@ -33,3 +36,21 @@ def test_an_endless_path_keeps_its_end():
     dump = one_thread(words(0)).module("C:\\" + "deep\\" * 6000 + "last.dll", BASE + (1 << 20))
     module = dumpcore.analyze(bytes(dump)).modules[1]
     assert (module.module, len(module.path)) == ("last.dll", 1024)
+
+
+def test_a_type_nested_thousands_deep_is_named_on_a_small_stack():
+    usual = threading.stack_size(1 << 20)
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            assert pool.submit(type_name, "PA" * 2000 + "H").result() == "int" + "*" * 2000
+    finally:
+        threading.stack_size(usual)
+
+
+def test_a_type_that_repeats_itself_into_terabytes_is_not_named():
+    def repeating(levels):
+        functions = "".join(f"P6AX{str(level) * 30}@Z" for level in range(levels))
+        return f"?AV?$A@P6AXPEAH{functions}@Z@@"
+
+    assert type_name(repeating(1)).count("int*") == 31
+    assert type_name(repeating(9)) is None

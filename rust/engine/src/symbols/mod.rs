@@ -1,6 +1,7 @@
 //! What a PDB or a Breakpad `.sym` file says about a module's code.
 
 mod breakpad;
+mod demangling;
 mod lazy;
 pub(crate) mod names;
 pub mod pdb;

@@ -2,8 +2,7 @@
 
 use msvc_demangler::DemangleFlags;
 
-/// The compiler hashes longer names. The demangler recurses, so it is not given more.
-const LONGEST_DECORATED_NAME: usize = 4096;
+use super::demangling;
 
 /// A name that the linker saw. Only x86 decorates C names.
 pub fn undecorate(name: &str, x86: bool) -> String {
@@ -24,7 +23,7 @@ fn demangle(name: &str) -> Option<String> {
         | DemangleFlags::NO_CLASS_TYPE
         | DemangleFlags::NO_MS_KEYWORDS
         | DemangleFlags::MS_TYPENAMES;
-    (name.len() <= LONGEST_DECORATED_NAME).then(|| msvc_demangler::demangle(name, flags).ok())?
+    demangling::demangle(name, flags)
 }
 
 /// The class whose table of virtual functions has this public name, in Microsoft's or the Itanium ABI.
@@ -49,9 +48,7 @@ pub fn type_name(decorated: &str) -> Option<String> {
     // The demangler takes no bare type, so it is given a variable of that type.
     let variable = format!("?x@@3{}A", decorated.strip_prefix("?A").unwrap_or(decorated));
     let flags = DemangleFlags::NO_CLASS_TYPE | DemangleFlags::NO_MS_KEYWORDS | DemangleFlags::MS_TYPENAMES;
-    let declaration =
-        (variable.len() <= LONGEST_DECORATED_NAME).then(|| msvc_demangler::demangle(&variable, flags));
-    Some(declaration?.ok()?.strip_suffix('x')?.trim_end().replace(" *", "*"))
+    Some(demangling::demangle(&variable, flags)?.strip_suffix('x')?.trim_end().replace(" *", "*"))
 }
 
 /// The bytes of stack arguments that an x86 C name declares: `_stdcall@8`, `@fastcall@12`.
