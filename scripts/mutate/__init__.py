@@ -1,0 +1,1 @@
+"""Seeded mutation of the fixtures. docs/limits.md says how to run it."""
