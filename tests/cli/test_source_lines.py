@@ -24,3 +24,10 @@ def test_a_line_that_the_output_cannot_spell_is_still_shown(fixtures, tmp_path, 
     (tmp_path / "combat.cpp").write_text("int a; // 주인\n", encoding="utf-8")
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     assert "int a; // ??" in dumpcore("analyze", fixtures / "game/null_owner.dmp", "--source-root", tmp_path)
+
+
+def test_a_deadlock_shows_the_source_of_the_thread_that_the_verdict_names(fixtures):
+    dump = fixtures / "findings-x64-opt/deadlock_full.dmp"
+    page = dumpcore("analyze", dump, "--source-root", fixtures / "src")
+    (marked,) = [line for line in page.splitlines() if line.startswith(">")]
+    assert "EnterCriticalSection(&ledger)" in marked

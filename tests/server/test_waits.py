@@ -29,3 +29,11 @@ async def test_a_normal_dump_says_what_would_settle_it(connect):
     assert "owner" not in chains["waits"][0]
     assert "MiniDumpWithFullMemory" in chains["waits"][0]["note"]
     assert len(tool.description) + len(json.dumps(tool.input_schema)) < 700
+
+
+async def test_the_source_location_is_the_frame_that_the_verdict_blames(connect):
+    async with connect() as call:
+        analysis = await call.ok("analyze_dump", dump_path=str(case("findings-x64-opt/deadlock_full").dump))
+    location, verdict = analysis["source_location"], analysis["findings"][0]
+    assert (location["thread_id"], location["frame_index"]) == (verdict["thread_id"], verdict["frame_index"])
+    assert f"waits.cpp:{location['line']}" in verdict["summary"]

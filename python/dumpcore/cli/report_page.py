@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from rich.console import Console
 from rich.text import Text
 
+from dumpcore.blame.frames import main_thread
 from dumpcore.diagnosis.wording import place
 from dumpcore.dump import Dump
 from dumpcore.inspection.text import outline
@@ -33,8 +34,7 @@ def show(dump: Dump, source: SourceContext | None, *, all_threads: bool) -> None
     sections = [_verdict(report), _facts(report)]
     if source:
         sections.insert(1, _source(source))
-    # In a snapshot, the verdict may be about another thread than the first.
-    shown = report.findings[0].thread_id if report.findings and not all_threads else report.crashing_thread
+    shown = report.crashing_thread if all_threads else main_thread(report)
     if shown is not None:
         sections.append(_stack([report.threads[shown]]))
     if all_threads:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from mcp.server.mcpserver.exceptions import ResourceError, ResourceNotFoundError
 from pydantic_core import to_json
 
-from dumpcore.blame.frames import main_frame
+from dumpcore.blame.frames import main_frame, main_thread
 from dumpcore.errors import DumpcoreError, RequestError, SourceError
 from dumpcore.server import overview, shapes, views
 from dumpcore.server.budget import DEFAULT_BUDGET, Answer, fit
@@ -104,9 +104,10 @@ def register(server: Server) -> None:
 
     @publish(server, "crash://{dump_id}/source/main-frame")
     def main_frame_source(dump_id: str) -> Answer:
-        """The source around the first frame in the program's own code."""
+        """The source around the frame to blame."""
         analysis = server.dumps.analysis(dump_id)
         if not (frame := main_frame(analysis.report)):
             raise SourceError("source_mapping_failed", "The dump has no stack for the thread that matters.")
         sources = server.dumps.sources(analysis.registration.options)
-        return views.source({"frame_index": frame.index}, sources.context(analysis.report, frame))
+        answer = {"thread_id": main_thread(analysis.report), "frame_index": frame.index}
+        return views.source(answer, sources.context(analysis.report, frame))

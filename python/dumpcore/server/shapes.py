@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
-from dumpcore.blame.frames import main_frame
+from dumpcore.blame.frames import main_frame, main_thread
 from dumpcore.blame.rules import blamed_frame
 from dumpcore.report import Frame, Module, Report, Thread
 from dumpcore.server.budget import Answer, clip
@@ -127,7 +127,9 @@ def fault_place(report: Report) -> Answer:
 def source_location(report: Report) -> Answer:
     if not (main := main_frame(report)) or not main.file:
         return {"file": UNKNOWN, "line": 0}
-    location = {"file": clip(main.file, 260), "line": main.line or 0, "frame_index": main.index}
+    location: Answer = {"file": clip(main.file, 260), "line": main.line or 0, "frame_index": main.index}
+    if (thread := main_thread(report)) != report.crashing_thread:
+        location["thread_id"] = thread
     return location | present(local_file=main.local_file)
 
 

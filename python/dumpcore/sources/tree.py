@@ -109,7 +109,7 @@ class SourceTree:
         )
 
     def excerpt(self, report: Report) -> SourceContext | None:
-        """A few lines at the first frame to blame, if its file was found."""
+        """A few lines at the frame to blame, if its file was found."""
         if (frame := main_frame(report)) and frame.local_file:
             with suppress(SourceError):
                 return self.context(report, frame, 3, 2)

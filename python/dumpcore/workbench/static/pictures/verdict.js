@@ -17,6 +17,8 @@ export const VerdictPicture = {
       stack_frames,
       next_offset: omitted?.stack_frames ? stack_frames.length : null,
     }),
+    // A deadlock's verdict blames a frame of another thread than the one that is shown.
+    start: ({ body: { source_location } }) => ("thread_id" in source_location ? undefined : source_location.frame_index),
     // Warnings of one word are codes for programs, and repeat what the picture shows.
     warnings: ({ body }) => body.warnings.filter((warning) => warning.includes(" ")),
   },
@@ -44,7 +46,7 @@ export const VerdictPicture = {
     <p v-for="problem in body.earlier_problems" class="notice">
       {{ problem.match === "same" ? "Seen before" : "Like an earlier problem" }} ({{ problem.status }}): {{ problem.content }} {{ problem.note }}
     </p>
-    <Stack :dump-id="body.dump_id" :thread-id="body.crashing_thread" :given="stack" :start="body.source_location.frame_index" />
+    <Stack :dump-id="body.dump_id" :thread-id="body.crashing_thread" :given="stack" :start="start" />
     <p v-for="warning in warnings" class="notice warn">{{ warning }}</p>
     <details v-if="body.wanted_files?.length" class="muted" :open="body.symbol_quality !== 'good'">
       <summary>Files that would name more frames</summary>
