@@ -81,3 +81,11 @@ def test_a_project_extends_the_rules(tmp_path, monkeypatch):
     (tmp_path / "dumpcore-rules.toml").write_text("[ignore]\n")
     with pytest.raises(dumpcore.RequestError, match="`ignore` is not one of"):
         active_rules()
+
+
+@pytest.mark.parametrize(
+    ("inlined", "physical"),
+    [("ui::Pool<int>::{dtor}", "ui::Pool<int>::~Pool<int>"), ("Pawn::{ctor}", "Pawn::Pawn")],
+)
+def test_inlining_a_constructor_or_destructor_keeps_the_signature(inlined, physical):
+    assert sign([inlined]) == sign([physical])

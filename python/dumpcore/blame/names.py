@@ -25,6 +25,9 @@ def plain_name(function: str) -> str:
         return function
     name = _without_brackets(re.sub(_LAMBDA, "{lambda}", function))
     name = re.sub("|".join(_NOISE), "", name)
+    # MSVC spells a constructor or destructor so only where it is inlined.
+    if "tor}" in name:
+        name = re.sub(r"(\w+)::\{ctor\}", r"\1::\1", re.sub(r"(\w+)::\{dtor\}", r"\1::~\1", name))
     # MSVC quotes the function that a local name lies in.
     name = re.sub(r"^`+([^`']*)'(?=::|$)", r"\1", name)
     if "{lambda}" in name:
