@@ -1,8 +1,10 @@
-"""Reading one environment variable, for code that cannot wait for pydantic-settings to import."""
+"""Environment variables, for code that cannot wait for pydantic-settings to import."""
 
 import os
 
 from dumpcore.errors import RequestError
+
+_SECRETS = ("DUMPCORE_SYMBOL_AUTH", "DUMPCORE_CHAT_KEY")
 
 
 def invalid_setting(name: str, problem: str) -> RequestError:
@@ -24,3 +26,8 @@ def pairs(name: str) -> list[tuple[str, str]]:
     if not all(key and value for key, value in found):
         raise invalid_setting(name, "must be KEY=VALUE entries separated by semicolons")
     return found
+
+
+def without_secrets() -> dict[str, str]:
+    """The environment for another program, which has no use for dumpcore's credentials and may print them."""
+    return {name: value for name, value in os.environ.items() if name.upper() not in _SECRETS}

@@ -148,3 +148,11 @@ async def test_outcomes_become_an_experiments_observations(connect, script, tmp_
     assert built.startswith("build_project passed")
     assert tested.startswith("run_tests failed")
     assert tested.endswith("(exit code 3)")
+
+
+async def test_a_build_does_not_get_the_symbol_servers_credentials(connect, script, monkeypatch):
+    monkeypatch.setenv("DUMPCORE_SYMBOL_AUTH", "symbols.example=t0ken")
+    monkeypatch.setenv("CXXFLAGS", "-O2")
+    job = script("import os; print(os.environ.get('DUMPCORE_SYMBOL_AUTH'), os.environ['CXXFLAGS'])")
+    async with connect() as call:
+        assert (await call.ok("build_project", **job))["stdout"] == "None -O2\n"

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from dumpcore.cdb.scrub import scrub
+from dumpcore.environment import without_secrets
 from dumpcore.report import Report
 from dumpcore.symbols.folders import Tree
 from dumpcore.symbols.wanted import Place
@@ -16,7 +17,7 @@ _DUMP = "dump.dmp"
 _LOG = "cdb.log"
 _LONGEST_LOG = 16 << 20
 # These would add places to search, extensions to load, or a start-up script.
-_WITHHELD = ("_NT_", "DBGHELP_", "DBGENG_", "SRCSRV_", "DUMPCORE_SYMBOL_AUTH")
+_WITHHELD = ("_NT_", "DBGHELP_", "DBGENG_", "SRCSRV_")
 
 
 def run_cdb(
@@ -63,7 +64,7 @@ def _commands(report: Report) -> str:
 def _environment(entries: list[str]) -> dict[str, str]:
     environment = {
         name: value
-        for name, value in os.environ.items()
+        for name, value in without_secrets().items()
         if not name.upper().startswith(_WITHHELD) and name.upper() != "INIT"
     }
     # An empty symbol path means Microsoft's server, so there is always one entry.

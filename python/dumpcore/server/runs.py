@@ -8,6 +8,7 @@ import anyio
 import anyio.to_thread
 from mcp.server.mcpserver import Context
 
+from dumpcore.environment import without_secrets
 from dumpcore.server.budget import DEFAULT_BUDGET, Answer, clip, fit, fit_text, rest, size
 from dumpcore.server.progress import reporting
 from dumpcore.workspace import process
@@ -93,9 +94,14 @@ class Runner:
             diagnostics.read(stream, line)
 
         def work() -> process.Outcome:
-            invocation, folder = command.invocation(), command.folder
             return process.run(
-                invocation, timeout=timeout, folder=folder, keep=self._keep, cancel=cancel, on_line=on_line
+                command.invocation(),
+                timeout=timeout,
+                folder=command.folder,
+                environment=without_secrets(),
+                keep=self._keep,
+                cancel=cancel,
+                on_line=on_line,
             )
 
         async with reporting(ctx, lambda: latest, on_end=cancel.set):
