@@ -8,7 +8,7 @@ from dumpcore.logs import Logs
 from dumpcore.logs.entries import last_errors, own_identity
 from dumpcore.privacy import Scrubber, is_private, private_values
 from dumpcore.report import LogExcerpt, Report
-from dumpcore.unreal.context import complete
+from dumpcore.unreal.context import complete, forget_stand_in
 
 _IDENTIFIERS = ("user_name", "machine_id", "login_id", "account_id")
 _TEXTS = ("error_message", "description", "file", "command_line")
@@ -17,6 +17,8 @@ _TEXTS = ("error_message", "description", "file", "command_line")
 def describe(report: Report, logs: Sequence[Log], *, personal_data: bool) -> Logs:
     """Returns the logs, ready to be read with the same care."""
     scrub: Callable[[str], str] = str if personal_data else _hide_personal_data(report, logs)
+    if report.unreal and not report.unreal.has_dump:
+        forget_stand_in(report)
     for log in logs:
         try:
             report.logs.append(LogExcerpt(name=log.name, last_errors=last_errors(log, scrub)))

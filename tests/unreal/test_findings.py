@@ -102,3 +102,9 @@ def test_the_page_shows_the_build_the_gpu_and_the_log():
 def test_xml_alone_shares_the_bucket_of_its_dump(tmp_path, name):
     alone = ANALYZER.analyze(copy(name, tmp_path, without=["*.dmp"]))
     assert alone.signature == ANALYZER.analyze(ROOT / name).signature
+
+
+def test_a_crash_with_no_dump_still_warns_of_a_log_that_is_missing(tmp_path):
+    folder = copy("array_check", tmp_path, without=["*.dmp"])
+    warnings = ANALYZER.analyze(folder, log_paths=[tmp_path / "gone.log"]).warnings
+    assert ["no usable dump" in warnings[0], "gone.log" in warnings[1]] == [True, True]

@@ -4,7 +4,7 @@ import re
 
 from dumpcore import _native
 from dumpcore.report import Report, Unreal
-from dumpcore.unreal.project import first_project_frame
+from dumpcore.unreal.project import EDITORS, first_project_frame
 from dumpcore.unreal.roles import assign_roles
 
 _CRASH_TYPES = {
@@ -16,7 +16,6 @@ _CRASH_TYPES = {
     "out_of_memory": "OutOfMemory",
 }
 _STALL = "0x00000103"
-_EDITORS = ("unrealeditor", "ue4editor")
 _NO_CONTEXT = (
     "This Unreal dump came without its CrashContext.runtime-xml, which has the engine's own stack. "
     "Give the whole crash folder."
@@ -43,18 +42,20 @@ def complete(report: Report, unreal: Unreal) -> None:
         not unreal.engine_version
         and program
         and program.version
-        and program.module.lower().startswith(_EDITORS)
+        and program.module.lower().startswith(EDITORS)
     ):
         unreal.engine_version = program.version.rpartition(".")[0]
     if not unreal.error_message and report.kind in ("assert", "gpu_crash", "out_of_memory"):
         _take_message_from_logs(report, unreal)
     if not unreal.has_context:
         report.warnings.append(_NO_CONTEXT)
-    if not unreal.has_dump:
-        # What the engine says of the dump that stood in for the missing one does not hold.
-        report.warnings, report.wanted_files = [_NO_DUMP], []
-        for module in report.modules:
-            module.size, module.code_id = 0, ""
+
+
+def forget_stand_in(report: Report) -> None:
+    """What the engine says of the dump that stood in for a missing one does not hold."""
+    report.warnings, report.wanted_files = [_NO_DUMP], []
+    for module in report.modules:
+        module.size, module.code_id = 0, ""
 
 
 def _take_message_from_logs(report: Report, unreal: Unreal) -> None:

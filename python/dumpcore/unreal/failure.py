@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from dumpcore.diagnosis.access import NULL_REGION
 from dumpcore.diagnosis.scene import Scene
 from dumpcore.diagnosis.wording import byte_size, file_name, place, quoted
 from dumpcore.report import Finding, Unreal
@@ -13,7 +14,6 @@ _OUT_OF_BOUNDS = re.compile(
     r"index out of bounds: (-?\d+) (?:from|into) an array of size (\d+)", re.IGNORECASE
 )
 _ALLOCATION = re.compile(r"allocating (\d{1,20})")
-_NULL_PAGES = 0x10000
 _GPU_ADVICE = {
     "DXGI_ERROR_DEVICE_HUNG": "The GPU was given work that did not finish, such as a shader that loops.",
     "DXGI_ERROR_DEVICE_RESET": "The GPU was reset after a badly formed command, perhaps another program's.",
@@ -106,7 +106,7 @@ def _crash_with_no_dump(scene: Scene, unreal: Unreal) -> Finding | None:
     evidence = [message_source(unreal), project_frame(scene, unreal)]
     if exception and exception.fault_address:
         access = f"{'read of' if exception.access == 'read' else 'write to'} {exception.fault_address}"
-        if int(exception.fault_address, 16) < _NULL_PAGES:
+        if int(exception.fault_address, 16) < NULL_REGION:
             return scene.finding(
                 "null_dereference", f"null pointer: {access}{_where(scene)}", "likely", evidence
             )

@@ -4,7 +4,8 @@ from dumpcore.blame.rules import blamed_frame
 from dumpcore.blame.signature import was_raised
 from dumpcore.report import Frame, Report
 
-_MODULAR = ("unrealeditor", "ue4editor")
+# How the names of an editor and of its modules start.
+EDITORS = ("unrealeditor", "ue4editor")
 
 
 def first_project_frame(report: Report) -> Frame | None:
@@ -12,9 +13,7 @@ def first_project_frame(report: Report) -> Frame | None:
     frames = report.stack_frames
     if not (blamed := blamed_frame(frames, raised=was_raised(report.kind, report.exception))):
         return None
-    names = {
-        name for name in {frame.module for frame in frames} if name and name.lower().startswith(_MODULAR)
-    }
+    names = {name for name in {frame.module for frame in frames} if name and name.lower().startswith(EDITORS)}
     own = {it.module for it in report.modules if it.module in names and _is_outside_engine(it.path)}
     for frame in frames[blamed.index :]:
         # A packaged game is one program, so only a frame's source file tells.

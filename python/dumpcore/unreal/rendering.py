@@ -7,10 +7,10 @@ from typing import NamedTuple
 from dumpcore.blame.known_frames import PREFIX_MODULES
 from dumpcore.blame.names import plain_name
 from dumpcore.diagnosis.scene import Scene
+from dumpcore.diagnosis.tables.waiting import STUB_MODULES
 from dumpcore.diagnosis.wording import place, thread_label
 from dumpcore.report import Finding, Frame, Thread
 
-_KERNEL_CALLS = ("ntdll.dll", "win32u.dll")
 _DRIVERS = (*PREFIX_MODULES["a graphics driver"].split(), "dxgi.dll", "d3d1[12]*.dll", "vulkan-1.dll")
 _DEPTH = 14
 
@@ -96,7 +96,7 @@ def _step(scene: Scene, thread: Thread) -> tuple[Link, str | None] | None:
     for frame in takewhile(lambda frame: not scene.is_own(frame), frames):
         if _matches((frame.module or "").lower(), _DRIVERS):
             return Link(thread, frame, f"is in the graphics driver ({frame.module})"), None
-    if not frames or (frames[0].module or "").lower() not in _KERNEL_CALLS:
+    if not frames or (frames[0].module or "").lower() not in STUB_MODULES:
         return None
     # Core has the events and the task graph, through which every wait goes.
     waiter = next(
