@@ -1,9 +1,17 @@
-"""Writing a file so that a kill or a full disk leaves the old one."""
+"""Reading text as users save it, and writing a file so that a kill or a full disk leaves the old one."""
 
+import codecs
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+
+def as_utf8(content: bytes) -> bytes:
+    """Text without its BOM. Windows PowerShell's `>` writes UTF-16."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16", errors="replace").encode()
+    return content.removeprefix(codecs.BOM_UTF8)
 
 
 @contextmanager

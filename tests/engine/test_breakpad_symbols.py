@@ -23,7 +23,7 @@ STACK CFI INIT 1000 40 .cfa: $rsp 8 + .ra: .cfa 8 - ^
 MAIN, HEADER = "C:\\my game\\main.cpp", "C:\\my game\\größe.h"
 
 
-@pytest.fixture(params=[("utf-8", "\n"), ("utf-8-sig", "\r\n")], ids=["plain", "bom-crlf"])
+@pytest.fixture(params=[("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")], ids=lambda it: it[0])
 def path(request, tmp_path):
     (tmp_path / "game.sym").write_text(TEXT, request.param[0], newline=request.param[1])
     return tmp_path / "game.sym"

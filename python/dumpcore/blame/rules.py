@@ -131,7 +131,9 @@ def _parse(content: bytes) -> Rules:
         return Rules()
     import tomllib
 
-    project = tomllib.loads(content.decode("utf-8-sig"))
+    from dumpcore.files import as_utf8
+
+    project = tomllib.loads(as_utf8(content).decode())
     for action, section in project.items():
         if action not in _ACTIONS or not isinstance(section, dict):
             raise ValueError(f"`{action}` is not one of the sections [skip], [prefix] and [blame]")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from dumpcore.errors import RequestError
-from dumpcore.files import staged
+from dumpcore.files import as_utf8, staged
 from dumpcore.graph import index
 from dumpcore.graph.models import Transfer
 from dumpcore.graph.records import (
@@ -120,8 +120,8 @@ def _read(path: Path, build: Callable[[dict[str, Any]], Record], bad: list[str])
 
 def _lines(path: Path) -> Iterator[tuple[int, bytes]]:
     try:
-        with path.open("rb") as file:
-            yield from ((number, line) for number, line in enumerate(file, 1) if line.strip())
+        lines = as_utf8(path.read_bytes()).split(b"\n")
+        yield from ((number, line) for number, line in enumerate(lines, 1) if line.strip())
     except FileNotFoundError:
         return
     except OSError as error:

@@ -8,7 +8,7 @@ import httpx2
 from pydantic import BaseModel, Field, ValidationError
 
 from dumpcore.errors import RequestError
-from dumpcore.files import write_whole
+from dumpcore.files import as_utf8, write_whole
 from dumpcore.home import data_folder
 from dumpcore.workbench.streaming import Emit
 
@@ -32,7 +32,7 @@ class Chat:
         self._file = data_folder() / "workbench-chat.json"
         saved = Endpoint()
         with suppress(OSError, ValidationError):
-            saved = Endpoint.model_validate_json(self._file.read_bytes())
+            saved = Endpoint.model_validate_json(as_utf8(self._file.read_bytes()))
         self._endpoint = Endpoint(
             url=os.environ.get("DUMPCORE_CHAT_URL") or saved.url,
             model=os.environ.get("DUMPCORE_CHAT_MODEL") or saved.model,

@@ -142,6 +142,9 @@ enum Format {
     Breakpad(Box<Breakpad>),
 }
 
+/// How a `.sym` starts that was written with Windows PowerShell's `>`.
+const UTF16_BREAKPAD: &[u8] = b"\xFF\xFEM\0O\0D\0U\0L\0E\0";
+
 /// Files that are taken for symbols, by their first bytes.
 const FOREIGN: [(&[u8], &str); 5] = [
     (b"BSJB", "it is a portable PDB, which describes .NET code only"),
@@ -159,6 +162,10 @@ impl Symbols {
     pub fn new(source: Source) -> Result<Self> {
         let source = Arc::new(source);
         let start = source.read(0, source.len().min(64) as usize)?.into_owned();
+        if start.starts_with(UTF16_BREAKPAD) {
+            let text = crate::bytes::utf16(&source.read(0, source.len() as usize)?);
+            return Self::new(Source::Memory(Box::new(text.into_bytes())));
+        }
         let format = if start.starts_with(pdb::MAGIC) {
             Format::Pdb(Box::new(Pdb::open(source.clone())?))
         } else if Breakpad::recognises(&start) {
