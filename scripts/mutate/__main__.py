@@ -1,5 +1,6 @@
 """Feeds dumpcore mutated fixtures under a cap on memory and time. It needs Linux."""
 
+import logging
 import multiprocessing
 import resource
 import signal
@@ -13,7 +14,7 @@ from typing import Literal
 
 import cyclopts
 
-from scripts.mutate.dumps import seeds
+from scripts.mutate.dumps import CPUS, seeds
 from scripts.mutate.kinds import KINDS, try_seed
 
 MEMORY = 1 << 30
@@ -36,14 +37,17 @@ def main(*kinds: Literal[*KINDS], inputs: int = 10_000, first: int = 0, keep: Pa
     """
     chosen = {name: KINDS[name] for name in kinds or KINDS}
     shares = sum(kind.share for kind in chosen.values())
-    for cpu in ("x64", "x86", "arm64"):
+    # The reader that lays out the WOW64 dumps complains of every dump without a PEB.
+    logging.disable()
+    for cpu in CPUS:
         seeds(cpu)
     all_finds = 0
     with tempfile.TemporaryDirectory() as scratch:
         for name, kind in chosen.items():
             count, start = -(-inputs * kind.share // (shares * kind.inputs)), time.monotonic()
             finds = _supervise(name, range(first, first + count), keep or Path(scratch))
-            print(f"{name}: {count * kind.inputs} inputs, {finds} finds, {time.monotonic() - start:.0f} s")
+            seconds = time.monotonic() - start
+            print(f"{name}: {count * kind.inputs} inputs, {finds} finds, {seconds:.0f} s", flush=True)
             all_finds += finds
     sys.exit(all_finds > 0)
 

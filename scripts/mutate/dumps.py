@@ -9,6 +9,8 @@ from scripts.benchmark.streams import streams
 from scripts.mutate.edits import Span, edit_bytes, how_many
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
+# How often each is drawn.
+CPUS = {"x64": 8, "x86": 8, "arm64": 4, "wow64": 1}
 _THREADS, _MODULES, _MEMORY, _EXCEPTION, _SYSTEM, _FULL_MEMORY = 3, 4, 5, 6, 7, 9
 _ARM64_RUNS = (("signed", "RunCompiled"), ("signed", "RunWritten"), ("unchained", "RunCompiled"))
 _LARGEST_SEED = 100_000
@@ -77,7 +79,11 @@ class Seed:
 
 @cache
 def seeds(cpu: str) -> list[Seed]:
-    """The small dumps of `x64`, `x86` or `arm64`."""
+    """The small dumps of `x64`, `x86`, `wow64` or `arm64`."""
+    if cpu == "wow64":
+        from tests.unwind.test_wow64 import CASE, seen_from_64_bits
+
+        return [Seed(seen_from_64_bits(is_full), CASE.folder) for is_full in (False, True)]
     if cpu == "arm64":
         from scripts.fixtures.emulator import Emulator
 
@@ -90,4 +96,4 @@ def seeds(cpu: str) -> list[Seed]:
 
 
 def any_seed(random: Random) -> Seed:
-    return random.choice(seeds(random.choice(("x64", "x64", "x86", "x86", "arm64"))))
+    return random.choice(seeds(random.choices(list(CPUS), list(CPUS.values()))[0]))

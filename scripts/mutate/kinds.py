@@ -128,17 +128,17 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "triage": Kind(_triage, _BATCH, 600),
-    "dump": Kind(_dump, 1, 20),
-    "binary": Kind(_binary, 1, 8),
-    "pdb": Kind(_pdb, 1, 12),
-    "sym": Kind(_sym, 1, 5),
-    "unreal": Kind(_unreal, 1, 6),
-    "bundle": Kind(_bundle, 1, 4),
-    "log": Kind(_log, 1, 5),
-    "expression": Kind(_expression, _BATCH, 210),
-    "name": Kind(_name, _BATCH, 100),
-    "cdb": Kind(_cdb, 1, 30),
+    "triage": Kind(_triage, _BATCH, 350),
+    "dump": Kind(_dump, 1, 15),
+    "binary": Kind(_binary, 1, 5),
+    "pdb": Kind(_pdb, 1, 8),
+    "sym": Kind(_sym, 1, 3),
+    "unreal": Kind(_unreal, 1, 4),
+    "bundle": Kind(_bundle, 1, 3),
+    "log": Kind(_log, 1, 3),
+    "expression": Kind(_expression, _BATCH, 400),
+    "name": Kind(_name, _BATCH, 200),
+    "cdb": Kind(_cdb, 1, 9),
 }
 _FILE_SETS = ((), (".pdb",), _BINARIES, (".pdb", *_BINARIES), (".pdb", *_BINARIES))
 _work = Path()
