@@ -13,6 +13,7 @@ from dumpcore.inspection.frames import Place, place_of, thread_of
 from dumpcore.logs import Logs
 from dumpcore.report import Report, Variable
 from dumpcore.symbols import Scope
+from dumpcore.text import encodable
 
 if TYPE_CHECKING:
     from dumpcore.diagnosis.waits.models import WaitChains
@@ -59,12 +60,12 @@ class Dump:
         self, expression: str, thread: int | None = None, frame: int = 0, *, depth: int = 2
     ) -> Variable:
         """The value of a C++ expression, such as `this->items[2].name`, or the layout of a type."""
-        place, text, depth = self._scope(thread, frame), _encodable(expression), _checked_depth(depth)
+        place, text, depth = self._scope(thread, frame), encodable(expression), _checked_depth(depth)
         return Variable.model_validate_json(self._ask(lambda it: it.evaluate_json(place, text, depth)))
 
     def address_of(self, expression: str, thread: int | None = None, frame: int = 0) -> int:
         """The value of a number or a pointer, or the address of any other object or of a function."""
-        place, text = self._scope(thread, frame), _encodable(expression)
+        place, text = self._scope(thread, frame), encodable(expression)
         return self._ask(lambda it: it.address_of(place, text))
 
     def operands(self, thread: int | None = None, frame: int = 0) -> "Operands | None":
@@ -148,10 +149,6 @@ class Dump:
 @cache
 def _variables() -> TypeAdapter[list[Variable] | None]:
     return TypeAdapter(list[Variable] | None)
-
-
-def _encodable(text: str) -> str:
-    return text.encode(errors="replace").decode()
 
 
 def _check_address(address: int) -> None:

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import zipfile
 
 import jsonschema
 import pytest
@@ -39,6 +40,14 @@ def test_a_name_in_a_dump_cannot_steer_the_terminal(tmp_path):
     (tmp_path / "x.dmp").write_bytes(bytes(made))
     result = run(tmp_path / "x.dmp")
     assert (result.returncode, "[red]" in result.stdout, "\x1b" in result.stdout) == (0, True, False)
+
+
+def test_a_name_in_an_archive_cannot_steer_the_terminal(tmp_path):
+    with zipfile.ZipFile(tmp_path / "night.zip", "w") as archive:
+        for name in ("a\x1b[2J\u202e.dmp", "b.dmp"):
+            archive.writestr(name, b"")
+    said = run(tmp_path / "night.zip").stderr
+    assert ("[2J" in said, said.strip().isprintable()) == (True, True)
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ def test_search_show_export_and_import(tmp_path):
 
     assert run(tmp_path, "search", "turret").stdout.splitlines()[1] == "    verified solution: Weak handle"
     assert run(tmp_path, "show", problem[:8]).stdout.splitlines() == [
-        f'problem (solved) [{problem[:8]}] Turret?[2J "<b>" crashes',
+        f'problem (solved) [{problem[:8]}] Turret [2J "<b>" crashes',
         f"├─ hypothesis (confirmed, 50%) [{first[:8]}] Freed target",
         f"│  └─ solution (verified) [{fix[:8]}] Weak handle",
         f"└─ hypothesis (open, 5%) [{second[:8]}] 再帰",

@@ -29,7 +29,7 @@ def stack_names(frames: Sequence[Frame], rules: Rules | None = None) -> tuple[st
     names: dict[str, None] = {}
     for frame in frames:
         if rules.ruling(frame).action == "blame":
-            name = plain_name(frame.function) if frame.function else f"{frame.module}+{frame.module_offset}"
+            name = plain_name(frame.function) if frame.function else frame.location
             names[sys.intern(name)] = None
             if len(names) == _DEPTH:
                 break

@@ -7,6 +7,7 @@ import sys
 from cyclopts import App, CycloptsError
 
 from dumpcore.errors import DumpcoreError
+from dumpcore.text import printable
 
 # Each command's module is imported only when that command runs.
 COMMANDS: dict[str, str] = {
@@ -51,5 +52,6 @@ def main() -> None:
     except CycloptsError:
         sys.exit(2)
     except DumpcoreError as error:
-        print(f"dumpcore: {error}", file=sys.stderr)
+        # A message can quote the name of a file in a stranger's archive.
+        print(f"dumpcore: {printable(error.message)}", file=sys.stderr)
         sys.exit(1)

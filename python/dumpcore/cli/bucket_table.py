@@ -7,9 +7,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from dumpcore.text import counted, printable
 from dumpcore.triage.compare import ALARMING
 from dumpcore.triage.survey import Json, Survey
-from dumpcore.triage.wording import counted, earlier_text, excess_text, percent, printable
+from dumpcore.triage.wording import earlier_text, excess_text, percent
 
 _BUCKETS = 50
 _ALARMING_BUCKETS = 500

@@ -11,8 +11,8 @@ from dumpcore.errors import RequestError
 from dumpcore.graph import Graph, mermaid, outline
 from dumpcore.graph.models import Match, Transfer
 from dumpcore.graph.records import SHORT_ID
-from dumpcore.graph.render import one_line
 from dumpcore.graph.search import MIN_SIMILARITY
+from dumpcore.text import one_line
 
 graph = App(name="graph", help="Search, show, import and export the debugging graph.")
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from dumpcore.symbols import Download, SymbolFinder
-from dumpcore.triage.wording import printable
+from dumpcore.text import printable
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """One report, as a page for a person."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -13,8 +12,8 @@ from dumpcore.dump import Dump
 from dumpcore.inspection.text import outline
 from dumpcore.report import Frame, LogExcerpt, Report, Thread, Unreal
 from dumpcore.sources.tree import SourceContext
+from dumpcore.text import counted, cut, printable
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _GUESSES = {"scan": "guessed", "cdb": "from cdb", "unreal": "from Unreal"}
 _ENDS = {
     "no_caller_found": "No further caller was found.",
@@ -48,7 +47,7 @@ def show(dump: Dump, source: SourceContext | None, *, all_threads: bool) -> None
 def _line(*parts: str | tuple[str, str]) -> Text:
     """Text from a dump stays text: it is no markup, and cannot steer the terminal."""
     styled = [(part, "") if isinstance(part, str) else part for part in parts]
-    return Text.assemble(*((_CONTROL.sub(" ", text), style) for text, style in styled))
+    return Text.assemble(*((printable(text), style) for text, style in styled))
 
 
 def _verdict(report: Report) -> Iterator[Text]:
@@ -65,7 +64,7 @@ def _source(source: SourceContext) -> Iterator[Text]:
     for each in source.lines:
         mark, style = (">", "bold") if each.line == source.focus_line else (" ", "dim")
         yield _line(
-            (f"{mark}{each.line:>5}  {each.text.expandtabs(4)[:_LONGEST_SOURCE_LINE]}".rstrip(), style)
+            (f"{mark}{each.line:>5}  {cut(each.text.expandtabs(4), _LONGEST_SOURCE_LINE)}".rstrip(), style)
         )
     for name, text in (source.origin or {}).items():
         yield _line((f"{name.capitalize():<11}", "dim"), text)
@@ -102,7 +101,7 @@ def _log(log: LogExcerpt) -> Iterator[Text]:
     if log.last_errors:
         yield _line((f"Last errors in {log.name}", "bold"))
     for line in log.last_errors:
-        yield _line(f"  {line[:_LONGEST_LOG_LINE]}{'…' * (len(line) > _LONGEST_LOG_LINE)}")
+        yield _line(f"  {cut(line, _LONGEST_LOG_LINE)}")
 
 
 def _exception(report: Report) -> str | None:
@@ -141,11 +140,10 @@ def _stack(threads: list[Thread]) -> Iterator[Text]:
 
 
 def _frame(frame: Frame) -> Text:
-    address = "+".join(filter(None, [frame.module, frame.module_offset])) or frame.address
     marks = ", ".join(filter(None, ["inlined" * frame.inlined, frame.role, _GUESSES.get(frame.trust)]))
     return _line(
         (f"{frame.index:>3}  ", "dim"),
-        (f"{frame.module}!" if frame.function else address, "dim" if frame.function else ""),
+        (f"{frame.module}!" if frame.function else frame.location, "dim" if frame.function else ""),
         (frame.function or "", "cyan"),
         f"  {frame.local_file or frame.file}:{frame.line}" if frame.file else "",
         (f"  [{marks}]" if marks else "", "dim"),
@@ -160,7 +158,7 @@ def _variables(frame: Frame) -> Iterator[Text]:
 
 def _notes(report: Report, all_threads: bool) -> Iterator[Text]:
     if not all_threads and (others := len(report.threads) - 1) > 0:
-        yield _line((f"{others} more thread{'s' * (others > 1)}: see --all-threads", "dim"))
+        yield _line((f"{counted(others, 'more thread')}: see --all-threads", "dim"))
     by_advice = defaultdict(list)
     for wanted in report.wanted_files:
         by_advice[wanted.advice].append(wanted.file)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from dumpcore.diagnosis.scene import Scene
+from dumpcore.text import counted
 
 # Windows maps nothing below this.
 NULL_REGION = 0x10000
@@ -51,7 +52,7 @@ class Access(NamedTuple):
         scale = f"*{use.scale}" * (use.scale > 1)
         terms = "+".join(filter(None, [use.base, use.offset_register and use.offset_register + scale]))
         offset = f"{use.displacement:+#x}" if use.displacement else ""
-        size = f"{use.size} byte{'s' * (use.size > 1)}" if use.size else "memory"
+        size = counted(use.size, "byte") if use.size else "memory"
         values = " and ".join(f"{name} = {value:#x}" for name, value in self.pointers.items())
         return f"The instruction {self.kind}s {size} at [{terms}{offset}]{values and ', with '}{values}."
 

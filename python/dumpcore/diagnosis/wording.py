@@ -6,6 +6,7 @@ from dumpcore import _native
 from dumpcore.blame.names import plain_name
 from dumpcore.diagnosis.tables.hresults import HRESULTS
 from dumpcore.report import Frame, Thread
+from dumpcore.text import printable
 
 _LONGEST_QUOTE = 200
 _LISTED = 4
@@ -18,7 +19,7 @@ def called(function: str) -> str:
 def place(frame: Frame) -> str:
     """Such as "`Combat::Apply` at combat.cpp:41", or "game.exe+0x1a2b" with no symbols."""
     if not frame.function:
-        return "+".join(filter(None, [frame.module, frame.module_offset])) or frame.address
+        return frame.location
     source = f" at {file_name(frame.file)}:{frame.line}" if frame.file and frame.line else ""
     return called(frame.function) + source
 
@@ -33,7 +34,7 @@ def thread_label(thread: Thread) -> str:
 
 def quoted(text: str) -> str:
     """A stranger's text, on one line and of bounded length."""
-    line = " ".join("".join(each if each.isprintable() else " " for each in text).split())
+    line = " ".join(printable(text).split())
     return f'"{line}"' if len(line) <= _LONGEST_QUOTE else f'"{line[:_LONGEST_QUOTE]}..."'
 
 

@@ -83,7 +83,7 @@ def _frame_text(frame: Frame) -> str:
     if frame.function:
         place = f" ({frame.file}:{frame.line})" if frame.file else ""
         return f"{frame.module}!{frame.function}{place}"
-    return f"{frame.module}+{frame.module_offset}" if frame.module else frame.address
+    return frame.location
 
 
 def _builds(report: Report, captured: datetime | None) -> Iterator[Build]:

@@ -23,7 +23,8 @@ from dumpcore.graph.records import (
     select_edges,
     select_nodes,
 )
-from dumpcore.graph.rules import BRANCH_EDGES, check_nesting, storable
+from dumpcore.graph.rules import BRANCH_EDGES, check_nesting
+from dumpcore.text import encodable
 
 FOLDER_NAME = ".debug-thinking-mcp"
 NODES, EDGES, SUMMARY = "nodes.jsonl", "edges.jsonl", "graph-metadata.json"
@@ -90,7 +91,7 @@ def export_folder(db: sqlite3.Connection, folder: Path) -> Transfer:
 
 
 def _fact(folder: Path) -> str:
-    return storable(f"imported {folder.resolve()}")
+    return encodable(f"imported {folder.resolve()}")
 
 
 def _write(folder: Path, files: dict[str, Iterable[dict[str, Any]]]) -> None:
@@ -145,7 +146,7 @@ def _fields(line: bytes) -> dict[str, Any]:
     if not isinstance(fields, dict):
         raise ValueError("not a JSON object")
     if b"\\ud" in line.lower():
-        fields = json.loads(storable(json.dumps(fields, ensure_ascii=False)))
+        fields = json.loads(encodable(json.dumps(fields, ensure_ascii=False)))
     fields["metadata"] = fields.get("metadata") or {}
     if not isinstance(fields["metadata"], dict):
         raise ValueError("metadata is not an object")

@@ -18,6 +18,7 @@ from dumpcore.graph.models import Activity, Changed, Created, EarlierProblem, Ma
 from dumpcore.graph.records import get_node
 from dumpcore.graph.search import MIN_SIMILARITY, search
 from dumpcore.store import workspace_folder, workspace_store
+from dumpcore.text import encodable
 
 if TYPE_CHECKING:
     from dumpcore.report import Report
@@ -112,7 +113,7 @@ class Graph:
     def disconnect(self, edge_id: str) -> Changed:
         """Delete an edge."""
         with self._write() as db:
-            return edit.delete_edge(db, rules.storable(edge_id))
+            return edit.delete_edge(db, encodable(edge_id))
 
     def search(self, text: str, limit: int = 10, min_similarity: float = MIN_SIMILARITY) -> list[Match]:
         """The problems most like any text. Blank text with a `min_similarity` of 0 lists the newest."""

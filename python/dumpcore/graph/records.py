@@ -8,7 +8,8 @@ from sqlite3 import Connection, Row
 from typing import Any
 
 from dumpcore.errors import RequestError
-from dumpcore.graph.rules import BRANCH_EDGES, storable
+from dumpcore.graph.rules import BRANCH_EDGES
+from dumpcore.text import encodable
 
 SHORT_ID = 8
 _IS_BRANCH = f"e.type IN {BRANCH_EDGES}"
@@ -71,7 +72,7 @@ def find_node(db: Connection, node_id: str | None) -> Node | None:
 
 def get_node(db: Connection, node_id: str) -> Node:
     """The node with this id, or the only one whose id starts so."""
-    node_id = storable(str(node_id))
+    node_id = encodable(str(node_id))
     if node := find_node(db, node_id):
         return node
     if len(node_id) >= SHORT_ID:

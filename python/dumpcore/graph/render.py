@@ -1,20 +1,13 @@
 """A problem's tree as text and as Mermaid."""
 
-import unicodedata
 from collections.abc import Iterator
 
 from dumpcore.graph.models import Tree, TreeNode
 from dumpcore.graph.records import SHORT_ID
 from dumpcore.graph.rules import EDGE_TYPES
+from dumpcore.text import one_line
 
 _DEEPEST_INDENT = 40
-
-
-def one_line(text: str, length: int = 200) -> str:
-    """Text that is safe in a terminal: no line breaks, control characters or direction overrides."""
-    line = " ".join(text.split())
-    line = line if len(line) <= length else line[: length - 1] + "…"
-    return "".join("?" if unicodedata.category(c) in ("Cc", "Cf") else c for c in line)
 
 
 def outline(tree: Tree) -> str:

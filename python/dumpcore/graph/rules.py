@@ -4,6 +4,7 @@ import json
 from typing import Any, Literal, get_args
 
 from dumpcore.errors import RequestError
+from dumpcore.text import encodable
 
 NodeType = Literal["problem", "hypothesis", "experiment", "observation", "learning", "solution"]
 EdgeType = Literal[
@@ -59,17 +60,12 @@ def check_range(name: str, value: object, low: float, high: float) -> None:
         raise invalid(f"{name} must be a number from {low} to {high}; got {value!r:.80}.")
 
 
-def storable(text: str) -> str:
-    """Without the halves of surrogate pairs that JSON can carry and UTF-8 cannot."""
-    return text.encode(errors="replace").decode()
-
-
 def checked_content(content: object) -> str:
     if not isinstance(content, str) or not content.strip():
         raise invalid("content must be text that is not empty.")
     if len(content) > MAX_CHARACTERS:
         raise invalid(f"content has {len(content):,} characters; the limit is {MAX_CHARACTERS:,}.")
-    return storable(content)
+    return encodable(content)
 
 
 def check_nesting(value: object, depth: int = 0) -> None:
@@ -92,7 +88,7 @@ def checked_metadata(kind: str, metadata: dict[str, Any] | None) -> dict[str, An
         raise invalid(f"metadata must be plain JSON: {error}.") from error
     if len(text) > MAX_CHARACTERS:
         raise invalid(f"metadata has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}.")
-    given = {key: value for key, value in json.loads(storable(text)).items() if key not in MANAGED_KEYS}
+    given = {key: value for key, value in json.loads(encodable(text)).items() if key not in MANAGED_KEYS}
     check_nesting(given)
     if (confidence := given.get("confidence")) is not None:
         check_range("metadata.confidence", confidence, 0, 100)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dumpcore.intake import Log
 from dumpcore.logs import levels
 from dumpcore.logs.blocks import Block, blocks, first_block
+from dumpcore.text import cut
 
 LAST_ERRORS = 5
 # How far back a report looks for errors, and how far one page looks for matches.
@@ -94,5 +95,4 @@ def _lines(block: Block, wanted: str, least: int) -> Iterator[tuple[int, str]]:
 
 
 def _shown(raw: str, scrub: Callable[[str], str]) -> str:
-    line = scrub(_UNPRINTABLE.sub("\ufffd", raw))
-    return line if len(line) <= LONGEST_LINE else f"{line[:LONGEST_LINE]}…"
+    return cut(scrub(_UNPRINTABLE.sub("\ufffd", raw)), LONGEST_LINE)

@@ -40,6 +40,11 @@ class Frame(Model):
     local_file: str | None = None
     variables: list[Variable] | None = None
 
+    @property
+    def location(self) -> str:
+        """Such as `game.exe+0x1a2b`, or the address outside every module."""
+        return "+".join(filter(None, [self.module, self.module_offset])) or self.address
+
 
 class Fold(Model):
     """Frames left out of a very deep stack: `omitted` physical ones stood before frame `before_index`."""

@@ -32,9 +32,7 @@ def frame(frame: Frame) -> Answer:
 
 
 def frame_name(frame: Frame) -> str:
-    if frame.function:
-        return clip(frame.function, 100)
-    return "+".join(filter(None, [clip(frame.module or "", 100), frame.module_offset])) or frame.address
+    return clip(frame.function or frame.location, 100)
 
 
 def cpu_time(thread: Thread) -> Answer:

@@ -7,9 +7,9 @@ import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from typing import IO, TYPE_CHECKING
 
+from dumpcore.text import printable
 from dumpcore.triage.compare import Standing
 from dumpcore.triage.entries import Entry, Outcome, shown
-from dumpcore.triage.wording import printable
 
 if TYPE_CHECKING:
     from dumpcore.triage.survey import Survey

@@ -10,10 +10,11 @@ import jinja2
 
 from dumpcore.errors import RequestError
 from dumpcore.files import write_whole
+from dumpcore.text import counted
 from dumpcore.triage.buckets import Bucket
 from dumpcore.triage.survey import Json, Survey
 from dumpcore.triage.timeline import Timeline
-from dumpcore.triage.wording import counted, earlier_text, excess_text, percent
+from dumpcore.triage.wording import earlier_text, excess_text, percent
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _BUCKETS = 5000

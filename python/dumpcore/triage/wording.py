@@ -2,11 +2,8 @@
 
 from typing import Any
 
+from dumpcore.text import one_line
 from dumpcore.triage.traits import Excess
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def percent(share: float) -> str:
@@ -21,15 +18,6 @@ def excess_text(excess: Excess) -> str:
 def earlier_text(problem: dict[str, Any]) -> str:
     """An `EarlierProblem` of the debugging graph, in one line."""
     label = "Seen before" if problem["match"] == "same" else "Like an earlier problem"
-    fixes = [f"Fix: {_first_line(step['content'])}" for step in problem.get("verifiedSolutions", [])[:1]]
-    head = f"{label} ({problem['status']}): {_first_line(problem['content'])}"
+    fixes = [f"Fix: {one_line(step['content'])}" for step in problem.get("verifiedSolutions", [])[:1]]
+    head = f"{label} ({problem['status']}): {one_line(problem['content'])}"
     return " | ".join(filter(None, [head, *fixes, problem.get("note")]))
-
-
-def _first_line(text: str) -> str:
-    return text.strip().partition("\n")[0][:200]
-
-
-def printable(text: str) -> str:
-    """The text with a space for each character that a terminal or a spreadsheet would act on."""
-    return text if text.isprintable() else "".join(each if each.isprintable() else " " for each in text)

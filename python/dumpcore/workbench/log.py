@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Literal, TextIO
 
+from dumpcore.text import cut
+
 _MOST_LINES = 500
 _LONGEST_LINE = 2000
 
@@ -21,7 +23,7 @@ class Log:
         self._count = 0
 
     def add(self, source: Source, text: str) -> None:
-        text = text if len(text) <= _LONGEST_LINE else f"{text[:_LONGEST_LINE]}…"
+        text = cut(text, _LONGEST_LINE)
         with self._lock:
             self._count += 1
             self._lines.append(
