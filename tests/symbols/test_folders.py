@@ -112,18 +112,17 @@ def test_folders_with_only_dumps_share_a_scope(tmp_path):
     finder = SymbolFinder()
     first, second = (put(tmp_path / name / "crash.dmp").parent for name in "ab")
     assert finder.scope(first) is finder.scope(second) is finder.scope(None)
-    assert finder.scope(first, ["crash.dmp", "log.txt"]) is finder.scope(None)
-    assert finder.scope(GAME) is finder.scope(GAME, ["game.pdb"]) is not finder.scope(None)
+    assert finder.scope(GAME) is finder.scope(GAME) is not finder.scope(None)
 
 
 def test_a_saved_run_can_ask_whether_symbols_have_arrived(tmp_path):
     finder = SymbolFinder([tmp_path])
     module = ModuleIds("game.exe", FIRST.code_id, "game.pdb", FIRST.debug_id)
     put(tmp_path / "old/game.pdb", build(1).pdb)
-    assert not finder.has_symbols(module)
-    assert finder.has_symbols(module, GAME)
+    assert not finder.scope(None).search(module, fetch=False).symbols
+    assert finder.scope(GAME).search(module, fetch=False).symbols
     put(tmp_path / "new/game.pdb", FIRST.pdb)
-    assert finder.has_symbols(module)
+    assert finder.scope(None).search(module, fetch=False).symbols
 
 
 def test_local_symbols_load_nothing_heavy():

@@ -104,5 +104,6 @@ def test_a_name_from_a_dump_stays_inside(store, serve, name):
     put(store.parent / FIRST.debug_id / "game.pdb", FIRST.pdb)
     server = serve(otherwise=FIRST.pdb)
     finder = SymbolFinder([store, server.url])
-    assert not finder.has_symbols(ModuleIds(name, FIRST.code_id, name, FIRST.debug_id), fetch=True)
+    module = ModuleIds(name, FIRST.code_id, name, FIRST.debug_id)
+    assert not finder.scope(None).search(module, fetch=True).symbols
     assert server.requests == []

@@ -11,7 +11,7 @@ from dumpcore.symbols.folders import Tree, module_files
 from dumpcore.symbols.loaded import Shelves
 from dumpcore.symbols.locations import parse_locations
 from dumpcore.symbols.scope import Scope
-from dumpcore.symbols.wanted import Download, ModuleIds
+from dumpcore.symbols.wanted import Download
 
 _KEPT_SCOPES = 32
 
@@ -32,18 +32,17 @@ class SymbolFinder:
         self._common = Scope(self.places, self._shelves, self._tell)
         self._scopes: OrderedDict[str, Scope] = OrderedDict()
 
-    def scope(self, folder: _Path | None, names: Iterable[str] | None = None) -> Scope:
-        """The scope of the dumps in `folder`, whose file `names` the caller may have listed already.
+    def scope(self, folder: _Path | None) -> Scope:
+        """The scope of the dumps in `folder`.
 
         Folders with no symbol file or binary directly in them share one scope.
         """
-        if folder is None or (names is not None and not module_files(names)):
+        if folder is None:
             return self._common
         path = os.path.abspath(folder)
-        if names is None:
-            stamp = settled(stamp_of(path))
-            if not (_has_modules.__wrapped__ if stamp is UNSETTLED else _has_modules)(path, stamp):
-                return self._common
+        stamp = settled(stamp_of(path))
+        if not (_has_modules.__wrapped__ if stamp is UNSETTLED else _has_modules)(path, stamp):
+            return self._common
         with self._lock:
             if path not in self._scopes:
                 self._scopes[path] = Scope([Tree(path, depth=0), *self.places], self._shelves, self._tell)
@@ -51,10 +50,6 @@ class SymbolFinder:
                     self._scopes.popitem(last=False)[1].catalog.release()
             self._scopes.move_to_end(path)
             return self._scopes[path]
-
-    def has_symbols(self, module: ModuleIds, folder: _Path | None = None, *, fetch: bool = False) -> bool:
-        """Whether a matching symbol file is at hand now, for a dump in `folder`. `fetch` asks servers too."""
-        return self.scope(folder).search(module, fetch=fetch).symbols is not None
 
     def _tell(self, download: Download) -> None:
         if self.on_download:
