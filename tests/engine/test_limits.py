@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import dumpcore
 from dumpcore._native import type_name
 from scripts.benchmark.streams import streams
-from tests.made import MadeDump, words
+from tests.made import IMAGE_SIZE, TEXT, MadeDump, dll, words
 
 BASE, STACK = 0x7FF6_0000_0000, 0x10_0000
 THREADS = 3
@@ -54,3 +54,13 @@ def test_a_type_that_repeats_itself_into_terabytes_is_not_named():
 
     assert type_name(repeating(1)).count("int*") == 31
     assert type_name(repeating(9)) is None
+
+
+def test_an_endless_exported_name_is_cut():
+    table = 0x4000
+    image = bytearray(dll(b"\x90\xc3", b"\1\0\0\0", [(0, 2, 0)]))
+    struct.pack_into("<2I", image, 88 + 112, table, IMAGE_SIZE - table)
+    image += struct.pack("<16x6I2IH", 1, 1, 1, table + 40, table + 44, table + 48, TEXT, table + 50, 0)
+    dump = MadeDump(memory={BASE: image.ljust(IMAGE_SIZE, b"x")}).module("app.exe", BASE)
+    report = dumpcore.analyze(bytes(dump.thread(words(0), rip=BASE + TEXT, rsp=STACK)))
+    assert report.stack_frames[0].function == "x" * 4096

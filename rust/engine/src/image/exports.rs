@@ -10,6 +10,8 @@ use crate::address::Rva;
 
 /// An Unreal editor module exports a few megabytes of names.
 const MAX_TABLE: usize = 64 << 20;
+/// Each frame in a function repeats its name. The compiler writes none longer.
+const MAX_NAME: usize = 4096;
 const JUMP: u8 = 0xE9;
 const JUMP_SIZE: usize = 5;
 /// Room for 800,000 functions.
@@ -42,7 +44,8 @@ impl Exports {
     pub fn before(&self, rva: Rva) -> Option<(Rva, Arc<str>)> {
         let (entry, name) =
             self.by_address[self.by_address.partition_point(|export| export.0 <= rva).checked_sub(1)?];
-        let name = crate::bytes::until_nul(self.table.get(name.checked_sub(self.start)? as usize..)?);
+        let rest = self.table.get(name.checked_sub(self.start)? as usize..)?;
+        let name = crate::bytes::until_nul(&rest[..rest.len().min(MAX_NAME)]);
         Some((entry, String::from_utf8_lossy(name).into()))
     }
 }
