@@ -1,6 +1,7 @@
 """Settings and exports as Windows' editors and shells save them, and files that are replaced whole."""
 
 import os
+import threading
 
 import pytest
 
@@ -42,3 +43,12 @@ def test_a_link_is_written_through(tmp_path):
     (tmp_path / "latest.html").symlink_to("monday.html")
     write_whole(tmp_path / "latest.html", b"page")
     assert (tmp_path / "monday.html").read_bytes() == b"page"
+
+
+def test_a_file_that_is_open_for_a_moment_is_still_replaced(tmp_path):
+    page = tmp_path / "page.html"
+    page.write_bytes(b"old")
+    with page.open("rb") as reader:
+        threading.Timer(0.1, reader.close).start()
+        write_whole(page, b"new")
+    assert [(file.name, file.read_bytes()) for file in tmp_path.iterdir()] == [("page.html", b"new")]

@@ -2,9 +2,21 @@
 
 import codecs
 import os
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+_PAUSES = (0.01, 0.05, 0.1, 0.3, 0.5) if os.name == "nt" else ()
+
+
+def replace(source: str | Path, target: str | Path) -> None:
+    """Windows refuses while either file is open, as it is for a moment in a virus scanner or an indexer."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            return os.replace(source, target)  # noqa: PTH105
+        time.sleep(pause)
+    return os.replace(source, target)  # noqa: PTH105
 
 
 def as_utf8(content: bytes) -> bytes:
@@ -30,7 +42,7 @@ def staged(path: Path, content: bytes, mode: int = 0o666) -> Iterator[None]:
             stream.flush()
             os.fsync(stream.fileno())
         yield
-        temporary.replace(path)
+        replace(temporary, path)
     finally:
         temporary.unlink(missing_ok=True)
 

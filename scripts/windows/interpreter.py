@@ -7,8 +7,6 @@ from pathlib import Path, PureWindowsPath
 from scripts.windows.build import ROOT
 
 VERSION = "3.12"
-# It has no Windows wheel, and a C extension.
-NO_WHEEL = "pdbparse"
 
 
 def windows_path(path: Path | str) -> str:
@@ -22,7 +20,7 @@ def install(python: Path, folder: Path) -> Path:
         # `platform` does without _wmi, whose queries fail or hang under Wine 8.
         shutil.copytree(python, folder, ignore=shutil.ignore_patterns("_wmi.pyd"))
     packages = folder / "Lib" / "site-packages"
-    export = ["uv", "export", "--frozen", "--no-hashes", "--no-emit-project", f"--prune={NO_WHEEL}"]
+    export = ["uv", "export", "--frozen", "--no-hashes", "--no-emit-project"]
     requirements = subprocess.run(export, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout
     platform = ["--python-platform=windows", f"--python-version={VERSION}"]
     command = ["uv", "pip", "install", "--quiet", "--no-deps", *platform, f"--target={packages}", "-r", "-"]

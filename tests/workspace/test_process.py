@@ -58,3 +58,9 @@ def test_standard_input_is_empty():
 def test_a_missing_program_raises(tmp_path):
     with pytest.raises(FileNotFoundError):
         run([str(tmp_path / "absent")], timeout=1)
+
+
+def test_each_line_is_utf8_or_in_the_console_code_page():
+    lines = "주인.cpp\n".encode() + b"caf\x82\n"
+    other = b"caf\x82".decode("oem" if sys.platform == "win32" else "utf-8", "replace")
+    assert python(f"import os; os.write(1, {lines!r})").stdout == f"주인.cpp\n{other}\n"

@@ -1,5 +1,6 @@
 """The command line."""
 
+import errno
 import io
 import os
 import sys
@@ -28,12 +29,7 @@ def main() -> None:
     app = App(name="dumpcore", help=about)
     for name, target in COMMANDS.items():
         app.command(target, name=name)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        if isinstance(raw := sys.stdout.buffer, io.RawIOBase):
-            # Under PYTHONUNBUFFERED, a write that fills the disk drops its end and reports nothing.
-            sys.stdout = io.TextIOWrapper(io.BufferedWriter(raw), sys.stdout.encoding, line_buffering=True)
-        # On Windows a pipe or file gets the ANSI code page, which lacks most of what sources and dumps hold.
-        sys.stdout.reconfigure(errors="replace")
+    _prepare_output()
     words = sys.argv[1:]
     if words and words[0] not in (*COMMANDS, *app.help_flags, *app.version_flags):
         words.insert(0, "triage")
@@ -43,8 +39,7 @@ def main() -> None:
         finally:
             sys.stdout.flush()
     except OSError as error:
-        # A broken pipe only means that the reader, such as `head`, has had enough.
-        if not isinstance(error, BrokenPipeError):
+        if not _is_closed_pipe(error):
             print(f"dumpcore: {error}", file=sys.stderr)
         # Python would complain again as it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -55,3 +50,20 @@ def main() -> None:
         # A message can quote the name of a file in a stranger's archive.
         print(f"dumpcore: {printable(error.message)}", file=sys.stderr)
         sys.exit(1)
+
+
+def _prepare_output() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper) and isinstance(raw := sys.stdout.buffer, io.RawIOBase):
+        # Under PYTHONUNBUFFERED, a write that fills the disk drops its end and reports nothing.
+        sys.stdout = io.TextIOWrapper(io.BufferedWriter(raw), sys.stdout.encoding, line_buffering=True)
+    # On Windows a pipe or file gets the ANSI code page, which lacks most of what paths and sources hold.
+    encoding = None if os.environ.get("PYTHONIOENCODING") else "utf-8"
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=encoding, errors="replace")
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """Whether the reader, such as `head`, has had enough. Windows calls that an invalid argument."""
+    is_invalid_write = error.errno == errno.EINVAL and error.filename is None
+    return isinstance(error, BrokenPipeError) or (os.name == "nt" and is_invalid_write)

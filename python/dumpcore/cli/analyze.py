@@ -6,6 +6,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from dumpcore.cli.options import Common
+from dumpcore.errors import DumpError
+from dumpcore.intake.discovery import expand
 
 Flag = Annotated[bool, Parameter(negative=())]
 
@@ -39,11 +41,16 @@ def analyze(
         Do not hide user names, account and machine ids, and secrets.
     """
     analyzer = (common or Common()).analyzer()
-    with analyzer.open(path, log_paths=log or (), personal_data=personal_data) as dump:
+    path, *others = expand(path)
+    if others:
+        advice = f"name one, such as {path}, or triage them all"
+        raise DumpError("several_dumps", f"{len(others) + 1:,} paths match: {advice}")
+    logs = [match for pattern in log or () for match in expand(pattern)]
+    with analyzer.open(path, log_paths=logs, personal_data=personal_data) as dump:
         if variables:
             dump.add_variables()
         if json:
-            sys.stdout.buffer.write(dump.report.model_dump_json().encode() + b"\n")
+            sys.stdout.buffer.write(dump.report.model_dump_json(ensure_ascii=True).encode() + b"\n")
         else:
             from dumpcore.cli.report_page import show
 

@@ -8,6 +8,8 @@ from dumpcore.errors import DumpError
 # Stands between an archive and a name inside it, as in a Java URL.
 MEMBER_MARK = "!/"
 DUMP_SUFFIXES = (".dmp", ".mdmp")
+# Unless long paths are turned on, Windows says that a folder of this length, with its `\*`, does not exist.
+_LONG_PATH = 256
 
 
 class Crash(NamedTuple):
@@ -83,6 +85,9 @@ def unreadable(error: Exception) -> DumpError:
     if isinstance(error, DumpError):
         return error
     if isinstance(error, FileNotFoundError):
+        if os.name == "nt" and len(absolute(str(error.filename))) >= _LONG_PATH:
+            advice = "turn on LongPathsEnabled in Windows, or start the path with \\\\?\\"
+            return DumpError("file_not_found", f"it does not exist, or its path is too long: {advice}")
         return DumpError("file_not_found", "the file does not exist")
     reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
     return DumpError("file_unreadable", f"it cannot be read: {reason}")

@@ -30,7 +30,7 @@ def discover(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Crash]:
 
     A path that does not exist fails at once. Whatever cannot be read further down is a crash with an error.
     """
-    named = [match for path in paths for match in _matches(os.fspath(path))]
+    named = [match for path in paths for match in expand(os.fspath(path))]
     beside = functools.lru_cache(64)(_look_into)
     return (crash for path in named for crash in _under(path, beside))
 
@@ -84,14 +84,18 @@ def _split(path: str) -> tuple[str, str | None]:
     return path[:end], path[end + len(MEMBER_MARK) :].replace("\\", "/")
 
 
-def _matches(path: str) -> list[str]:
+def expand(path: str) -> list[str]:
+    """What a path stands for, which must exist. The shells of Windows leave wildcards and `~` to programs."""
     if is_url(path) or os.path.lexists(_split(path)[0]):
         return [path]
     import glob
 
-    # The shells of Windows leave wildcards to the program.
-    if matches := sorted(glob.glob(path, recursive=True)):  # noqa: PTH207 - the pattern may be absolute
-        return matches
+    # In `"C:\my crashes\"`, as tab completion writes it, the last quote counts as escaped.
+    pattern = os.path.expanduser(path.removesuffix('"'))  # noqa: PTH111
+    # On Windows, brackets are more often part of a folder's name than a set of characters.
+    for each in (pattern.replace("[", "[[]"), pattern):
+        if matches := sorted(glob.glob(each, recursive=True)):  # noqa: PTH207 - the pattern may be absolute
+            return matches
     raise RequestError("file_not_found", f"{path} does not exist", {"path": path})
 
 

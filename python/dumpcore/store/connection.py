@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
 from dumpcore.errors import StoreError
 from dumpcore.store.migrations import VERSION, migrate, stored_version
@@ -55,9 +56,9 @@ class Store:
                 # A reader too makes a file beside the store, which a read-only or full disk forbids.
                 if error.code not in _NO_ROOM or self._has_log():
                     raise
-                db = stack.enter_context(
-                    self._transaction("BEGIN", f"{self.path.absolute().as_uri()}?immutable=1")
-                )
+                # `as_uri` would make a share's server the URI's host, which SQLite refuses.
+                name = quote(bytes(self.path), safe="")
+                db = stack.enter_context(self._transaction("BEGIN", f"file:{name}?immutable=1"))
             db.execute("PRAGMA query_only = ON")
             yield db
 

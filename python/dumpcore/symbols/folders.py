@@ -1,6 +1,7 @@
 """Build folders, and the files directly beside a dump."""
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator
@@ -137,7 +138,9 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
     try:
         if not entry.is_dir():
             return False
-        if not entry.is_symlink():
+        # A junction is no symbolic link to Python, and loops just as well.
+        is_junction = sys.platform == "win32" and entry.stat(follow_symlinks=False).st_reparse_tag
+        if not (entry.is_symlink() or is_junction):
             return True
     except OSError:
         return False

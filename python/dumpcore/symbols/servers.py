@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from dumpcore.errors import SymbolError
+from dumpcore.files import replace
 from dumpcore.symbols.address import Address
 from dumpcore.symbols.cache import Cache, expand
 from dumpcore.symbols.disk import spelled
@@ -83,5 +84,5 @@ class Server:
         elif name.endswith("_"):
             return expand(received, target, name)
         else:
-            os.replace(received, target)
+            replace(received, target)
         return True

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from typing import IO, TYPE_CHECKING
@@ -28,7 +29,9 @@ class JsonLines:
 
     @staticmethod
     def lines(batch: Sequence[Outcome]) -> str:
-        return "".join([outcome.json() for outcome in batch])
+        text = "".join([outcome.json() for outcome in batch])
+        # PowerShell decodes a pipe in the console's code page, which only ASCII survives.
+        return text if text.isascii() else re.sub(r"[^\0-\x7f]+", lambda run: json.dumps(run[0])[1:-1], text)
 
     @staticmethod
     def ending_with(status: str) -> str:

@@ -15,12 +15,12 @@ from dumpcore.workspace.transcript import Transcript
 if sys.platform == "win32":
     from dumpcore.workspace.tree_windows import ProcessTree
 
-    # Console programs such as cl.exe write to a pipe in the OEM code page.
-    OUTPUT_ENCODING = "oem"
+    # cl.exe writes to a pipe in the OEM code page; clang and CMake, in the same build, write UTF-8.
+    OTHER_ENCODING = "oem"
 else:
     from dumpcore.workspace.tree_posix import ProcessTree
 
-    OUTPUT_ENCODING = "utf-8"
+    OTHER_ENCODING = "utf-8"
 
 _POLL_SECONDS = 0.05
 # A helper that stays on purpose, such as an MSBuild node, keeps the pipes open after the program ends.
@@ -59,8 +59,8 @@ def run(
     transcripts = {"stdout": Transcript(keep), "stderr": Transcript(keep)}
 
     def read(stream: str, pipe: IO[bytes]) -> None:
-        with io.TextIOWrapper(pipe, OUTPUT_ENCODING, errors="replace") as text:
-            while line := text.readline(_LONGEST_LINE):
+        with io.TextIOWrapper(pipe, "utf-8", errors="surrogateescape") as text:
+            while line := _decoded(text.readline(_LONGEST_LINE)):
                 transcripts[stream].add(line)
                 on_line(stream, line)
 
@@ -95,3 +95,12 @@ def run(
         stderr=transcripts["stderr"].text(),
         seconds=time.monotonic() - started,
     )
+
+
+def _decoded(line: str) -> str:
+    """A line that was not UTF-8 is read again in the other encoding."""
+    try:
+        line.encode()
+    except UnicodeEncodeError:
+        return line.encode(errors="surrogateescape").decode(OTHER_ENCODING, "replace")
+    return line

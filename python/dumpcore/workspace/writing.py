@@ -8,6 +8,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from dumpcore.errors import WorkspaceError
+from dumpcore.files import replace
 from dumpcore.workspace.patch import FileChange
 
 
@@ -65,7 +66,7 @@ def _swap(path: Path, temporary: Path | None) -> None:
     if temporary is None:
         path.unlink()
     else:
-        temporary.replace(path)
+        replace(temporary, path)
 
 
 def _restore(file: FileChange) -> None:
