@@ -7,7 +7,7 @@ from pathlib import Path
 def data_folder() -> Path:
     """The folder for saved runs, registered dumps and the debugging graph. It may not exist yet."""
     if home := os.environ.get("DUMPCORE_HOME"):
-        return Path(home)
+        return Path(home).expanduser()
     import platformdirs
 
     return platformdirs.user_data_path("dumpcore", appauthor=False)
@@ -16,7 +16,7 @@ def data_folder() -> Path:
 def cache_folder() -> Path:
     """The folder for what can be fetched or worked out again. It may not exist yet."""
     if home := os.environ.get("DUMPCORE_HOME"):
-        return Path(home, "cache")
+        return Path(home, "cache").expanduser()
     import platformdirs
 
     return platformdirs.user_cache_path("dumpcore", appauthor=False)

@@ -7,11 +7,11 @@ from typing import Annotated, Literal
 
 from cyclopts import App, Parameter
 
-from dumpcore.errors import RequestError
 from dumpcore.graph import Graph, mermaid, outline
 from dumpcore.graph.models import Match, Transfer
 from dumpcore.graph.records import SHORT_ID
 from dumpcore.graph.search import MIN_SIMILARITY
+from dumpcore.store import check_workspace
 from dumpcore.text import one_line
 
 graph = App(name="graph", help="Search, show, import and export the debugging graph.")
@@ -83,8 +83,7 @@ def export(
 
 
 def _open(workspace: Path | None) -> Graph:
-    if workspace and not workspace.is_dir():
-        raise RequestError("invalid_path", f"The workspace {workspace} is not a folder.")
+    check_workspace(workspace)
     return Graph(workspace, on_import=_report_import)
 
 

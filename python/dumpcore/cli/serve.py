@@ -19,10 +19,12 @@ def serve(*, workspace: Path | None = None, journal: bool = False, common: Commo
     from dumpcore.server.app import create_server
     from dumpcore.server.journal import Recorder
     from dumpcore.server.registry import Options
+    from dumpcore.store import check_workspace
 
     common = common or Common()
     # A wrong option stops the server now, and not each call later.
     common.analyzer()
+    check_workspace(workspace)
     defaults = Options(
         symbols=tuple(common.symbols),
         source_root=os.path.realpath(common.source_root) if common.source_root else None,

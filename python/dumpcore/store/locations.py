@@ -5,6 +5,7 @@ import os
 import re
 from pathlib import Path
 
+from dumpcore.errors import RequestError
 from dumpcore.home import data_folder
 from dumpcore.store.connection import Store
 
@@ -17,6 +18,12 @@ def user_store() -> Store:
 def workspace_folder(workspace: str | os.PathLike[str] | None = None) -> Path:
     """The workspace that is meant: the one given, else `DEBUG_DATA_DIR`, else the working folder."""
     return Path(workspace or os.environ.get("DEBUG_DATA_DIR") or ".").expanduser().resolve()
+
+
+def check_workspace(workspace: Path | None) -> None:
+    """A misspelt folder would quietly get an empty store of its own."""
+    if workspace and not workspace_folder(workspace).is_dir():
+        raise RequestError("invalid_path", f"The workspace {workspace} is not a folder.")
 
 
 def workspace_store(workspace: str | os.PathLike[str] | None = None) -> Store:

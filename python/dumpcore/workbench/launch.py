@@ -13,7 +13,7 @@ from pathlib import Path
 import uvicorn
 
 from dumpcore.errors import RequestError
-from dumpcore.store import workspace_store
+from dumpcore.store import check_workspace, workspace_store
 from dumpcore.store.journal import Journal
 from dumpcore.workbench.api import Api
 from dumpcore.workbench.app import create_app
@@ -38,6 +38,7 @@ def launch(
     command: Sequence[str], *, workspace: Path | None, port: int, patience: float, browser: bool
 ) -> None:
     """Serve the page for the stdio server that `command` starts, or for dumpcore's own if it is empty."""
+    check_workspace(workspace)
     # The page shows what the server does wrong. The SDK would print a trace for each junk line.
     logging.getLogger("mcp").setLevel(logging.CRITICAL)
     own_server = [*_OWN_SERVER, f"--workspace={workspace}"] if workspace else _OWN_SERVER
