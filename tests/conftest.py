@@ -8,12 +8,15 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+SETTINGS = ("DUMPCORE_", "DUMP_MCP_", "_NT_", "DEBUG_DATA_DIR")
+
 
 @pytest.fixture(autouse=True)
 def isolated_state(tmp_path_factory, monkeypatch):
     """No test reads or writes the user's own state, symbol path or settings."""
-    for name in [name for name in os.environ if name.startswith(("DUMP_MCP_", "_NT_", "DEBUG_DATA_DIR"))]:
-        monkeypatch.delenv(name)
+    for name in list(os.environ):
+        if name.startswith(SETTINGS) and not name.startswith("DUMPCORE_TEST_"):
+            monkeypatch.delenv(name)
     monkeypatch.setenv("DUMPCORE_HOME", str(tmp_path_factory.mktemp("home")))
 
 

@@ -2,6 +2,7 @@
 
 import struct
 from dataclasses import dataclass, field
+from uuid import UUID
 
 REGISTERS = [
     "rax",
@@ -29,6 +30,11 @@ def words(*values):
     return struct.pack(f"<{len(values)}Q", *values)
 
 
+def codeview(path, debug_id):
+    identity = UUID(debug_id[:32]).bytes_le + struct.pack("<I", int(debug_id[32:], 16))
+    return b"RSDS" + identity + f"{path.rpartition('.')[0]}.pdb\0".encode()
+
+
 def dll(code, unwind_data, functions):
     """`functions` are begin, end and unwind record, each from the start of its section."""
     table = b"".join(
@@ -47,7 +53,10 @@ def dll(code, unwind_data, functions):
 
 @dataclass
 class MadeDump:
-    """A module is path, base, size and time stamp. `exception` is thread id, code, parameters, context."""
+    """A module is path, base, size, time stamp and debug id.
+
+    `exception` is thread id, code, parameters and context.
+    """
 
     modules: list = field(default_factory=list)
     threads: list = field(default_factory=list)
@@ -56,8 +65,9 @@ class MadeDump:
     cpu: int = 9
     platform: int = 2
 
-    def module(self, path, base, size=IMAGE_SIZE, timestamp=1):
-        self.modules.append((path, base, size, timestamp))
+    def module(self, path, base, size=IMAGE_SIZE, timestamp=1, debug_id=None):
+        """With a `debug_id`, its PDB has the stem of `path`."""
+        self.modules.append((path, base, size, timestamp, debug_id))
         return self
 
     def thread(self, stack, **registers):
@@ -76,9 +86,10 @@ class MadeDump:
         def counted(entries):
             return struct.pack("<I", len(entries)) + b"".join(entries)
 
-        def module(path, base, size, timestamp):
+        def module(path, base, size, timestamp, debug_id):
             name = add(struct.pack("<I", 2 * len(path)) + path.encode("utf-16-le"))[4:]
-            return struct.pack("<Q3I4s84x", base, size, 0, timestamp, name)
+            record = add(codeview(path, debug_id)) if debug_id else b""
+            return struct.pack("<Q3I4s52x8s24x", base, size, 0, timestamp, name, record)
 
         ranges = {start: words(start) + add(content) for start, content in self.memory.items()}
         threads = [

@@ -3,10 +3,10 @@
 import struct
 
 import dumpcore
+from tests.made import REGISTERS
 from tests.truth import case
 
 THREADS, MEMORY, EXCEPTION, HANDLES, MEMORY_INFO = 3, 5, 6, 12, 16
-X64 = ["rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi", *(f"r{n}" for n in range(8, 16)), "rip"]
 
 
 class Edited:
@@ -87,4 +87,4 @@ class Edited:
 
     def _register(self, name, thread):
         holder = self._stream(EXCEPTION) + 164 if thread is None else self._stream(THREADS) + 48 * thread + 48
-        return struct.unpack_from("<I", self.data, holder)[0] + 0x78 + 8 * X64.index(name)
+        return struct.unpack_from("<I", self.data, holder)[0] + 0x78 + 8 * [*REGISTERS, "rip"].index(name)

@@ -1,40 +1,21 @@
 """Asks dumpcore what is at given offsets of a module, through a dump with one thread stopped at each."""
 
-import struct
-from uuid import UUID
-
 import pefile
 
 from dumpcore import analyze
 from dumpcore._native import Symbols
+from tests.made import MadeDump
 
 BASE = 0x1000_0000
-THREADS, MODULES, SYSTEM = 3, 4, 7
 CODEVIEW = 2
 
 
 def probe_dump(name, debug_id, offsets, timestamp=0, size=0x1000_0000):
     """An x64 dump whose threads have no stacks. The module's PDB has the stem of `name`."""
-    file = bytearray(32 + 3 * 12)
-
-    def add(blob):
-        file.extend(blob)
-        return len(blob), len(file) - len(blob)
-
-    threads = bytearray(struct.pack("<I", len(offsets)))
-    for number, offset in enumerate(offsets, 1):
-        context = struct.pack("<48xI100xQ88xQ976x", 0x100001, 0x10000, BASE + offset)
-        threads += struct.pack("<I36xII", number, *add(context))
-    path = name.encode("utf-16-le")
-    _, path_at = add(struct.pack("<I", len(path)) + path)
-    identity = UUID(debug_id[:32]).bytes_le + struct.pack("<I", int(debug_id[32:], 16))
-    codeview = add(b"RSDS" + identity + f"{name.rpartition('.')[0]}.pdb\0".encode())
-    modules = struct.pack("<IQI4xII52xII24x", 1, BASE, size, timestamp, path_at, *codeview)
-    system = struct.pack("<H6x4I32x", 9, 10, 0, 19045, 2)
-    for slot, (kind, stream) in enumerate([(THREADS, threads), (MODULES, modules), (SYSTEM, system)]):
-        struct.pack_into("<III", file, 32 + 12 * slot, kind, *add(stream))
-    struct.pack_into("<4sIII", file, 0, b"MDMP", 0xA793, 3, 32)
-    return bytes(file)
+    made = MadeDump().module(name, BASE, size, timestamp, debug_id)
+    for offset in offsets:
+        made.thread(b"", rip=BASE + offset, rsp=0x10000)
+    return bytes(made)
 
 
 def _dump_of_binary(path, offsets):
