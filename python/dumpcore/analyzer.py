@@ -1,5 +1,6 @@
 """The library's front door."""
 
+import gc
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
@@ -84,7 +85,7 @@ class Analyzer:
             scope.refresh()
             while needs := native.walk(scope.catalog):
                 scope.provide(needs)
-            report = Report.model_validate_json(native.report_json())
+            report = _validated(native.report_json())
             used = native.used_modules()
             keys = [key for _, key in used]
             report.signature = signature(
@@ -124,6 +125,17 @@ def analyze(
     """The report on one dump. For many, an `Analyzer` is faster."""
     analyzer = Analyzer(symbols, source_root=source_root, source_path_map=source_path_map, cdb=cdb)
     return analyzer.analyze(source, variables=variables, log_paths=log_paths, personal_data=personal_data)
+
+
+def _validated(text: bytes) -> Report:
+    """A report is thousands of objects with no cycle. Collecting while they are made costs a quarter more."""
+    if not gc.isenabled():
+        return Report.model_validate_json(text)
+    gc.disable()
+    try:
+        return Report.model_validate_json(text)
+    finally:
+        gc.enable()
 
 
 def _open(source: DumpSource, resources: ExitStack, personal_data: bool) -> tuple[Loaded, _native.Dump]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from scripts.benchmark.many_dumps import bulk, bulk_unreal, whole_report
+from scripts.benchmark.many_dumps import bulk, bulk_unreal, bulk_unreal_folders, whole_report
 from scripts.benchmark.measure import HEADER, Bench, Line
 from scripts.benchmark.one_dump import full_dump, large_pdb, small_dump
 from scripts.benchmark.peers import Peers
@@ -14,6 +14,7 @@ ROWS: dict[str, Callable[[Bench], Iterator[Line]]] = {
     "bulk-x64": partial(bulk, name="bulk-x64"),
     "bulk-x86": partial(bulk, name="bulk-x86"),
     "bulk-unreal": bulk_unreal,
+    "bulk-unreal-folders": bulk_unreal_folders,
     "report": whole_report,
     "large": large_pdb,
     "full": full_dump,

@@ -1,5 +1,6 @@
 """Makes the benchmark's dumps from smaller sets."""
 
+import shutil
 import struct
 from collections.abc import Sequence
 from pathlib import Path
@@ -26,6 +27,18 @@ def multiplied(originals: Sequence[Path], count: int, folder: Path) -> Path:
                 struct.pack_into("<I", data, TIME_IN_HEADER, written + index)
                 file.write_bytes(data)
     return folder
+
+
+def in_folders(copies: Path, originals: Sequence[Path]) -> Path:
+    """Puts each dump that `multiplied` made into an Unreal crash folder, with its original's XML."""
+    root = copies.with_name(f"{copies.name}-folders")
+    for dump in copies.iterdir():
+        folder, original = root / dump.stem, originals[int(dump.stem) % len(originals)]
+        if not folder.exists():
+            folder.mkdir(parents=True)
+            (folder / original.name).hardlink_to(dump)
+            shutil.copy(original.with_name("CrashContext.runtime-xml"), folder)
+    return root
 
 
 def with_full_memory(small: Path, gigabytes: int, out: Path) -> Path:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from scripts.benchmark.dumps import multiplied
+from scripts.benchmark.dumps import in_folders, multiplied
 from scripts.benchmark.measure import Bench, Command, Line, Run, milliseconds
 
 BULK_COUNT, UNREAL_COUNT, REPORT_COUNT, TOOL_COUNT = 10_000, 2_000, 300, 100
@@ -22,6 +22,21 @@ def bulk(bench: Bench, name: str) -> Iterator[Line]:
 
 def bulk_unreal(bench: Bench) -> Iterator[Line]:
     yield from _triage(bench, "bulk-unreal", unreal_dumps(bench), UNREAL_COUNT, [], bench.work / "no-symbols")
+
+
+def bulk_unreal_folders(bench: Bench) -> Iterator[Line]:
+    """dumpcore gets each dump in its crash folder, with its XML. The peer reads dumps only."""
+    originals = unreal_dumps(bench)
+    (ours, _), (theirs, _) = _per_dump(
+        bench,
+        originals,
+        UNREAL_COUNT,
+        "bulk-unreal",
+        lambda folder: [sys.executable, "-m", "dumpcore", in_folders(folder, originals), "--format", "jsonl"],
+        lambda folder: [bench.peers.program("minidump-peer"), "bulk", bench.work / "no-symbols", folder],
+    )
+    ratio = theirs / ours
+    yield Line("bulk-unreal-folders", _rate(ours), LIBRARY, _rate(theirs), ratio, "2 or more", ratio >= 2)
 
 
 def whole_report(bench: Bench) -> Iterator[Line]:
