@@ -97,8 +97,6 @@ class Dump:
         """The engine's part of the `Report`, from the last walk."""
     def read_memory(self, address: int, size: int) -> bytes:
         """The captured bytes from `address`: fewer than `size` where the dump has no more."""
-    def release(self) -> None:
-        """Close the file until it is next read."""
     def close(self) -> None: ...
 
 _Selection = tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]

@@ -72,13 +72,6 @@ impl Dump {
         detached(py, || Ok(self.dump()?.memory.read_some(address, size).into_owned()))
     }
 
-    fn release(&self) {
-        if let Some(dump) = &*self.dump.lock() {
-            dump.file().source().release();
-            dump.unreal.iter().for_each(|crash| crash.release());
-        }
-    }
-
     fn close(&self) {
         (*self.dump.lock(), *self.analysis.lock()) = (None, None);
     }

@@ -201,10 +201,7 @@ impl Symbols {
     }
 
     /// Names the code at `rva`: from private records, else from public symbols.
-    pub fn locate(&self, rva: Rva) -> Option<Location> {
-        self.try_locate(rva).ok()?
-    }
-
+    ///
     /// Fails only if the file cannot be read just now, so an `Ok` is safe to keep.
     pub fn try_locate(&self, rva: Rva) -> Result<Option<Location>> {
         match &self.format {

@@ -138,11 +138,6 @@ impl Crash {
         Some(crash)
     }
 
-    /// Closes the XML's file until it is next read.
-    pub fn release(&self) {
-        self.document.iter().for_each(Document::release);
-    }
-
     /// The part of the XML before its long lists.
     fn head(&self) -> Xml<'_> {
         self.document.as_ref().map(|document| document.part(0..self.head_len)).unwrap_or_default()

@@ -80,10 +80,6 @@ impl Document {
         self.text
     }
 
-    pub fn release(&self) {
-        self.source.release();
-    }
-
     /// What has been read of `range`.
     pub fn part(&self, range: Range<usize>) -> Xml<'_> {
         Xml(&self.text[range.start..range.end.min(self.text.len())])

@@ -4,17 +4,18 @@ use iced_x86::{Decoder, DecoderOptions};
 
 use super::primitives::{CHAR, WCHAR};
 use super::program::Program;
-use super::render::literal_text;
+use super::spelling::literal_text;
 use super::types::Type;
 use super::value::Value;
 use crate::registers::Arch;
 use crate::symbols::Call;
 use crate::symbols::names::undecorate;
 use crate::symbols::pdb::data::Home;
+use crate::unwind;
 
 /// How the names of string literals start, and their letters' types.
 const LITERALS: [(&str, u32); 2] = [("??_C@_0", CHAR), ("??_C@_1", WCHAR)];
-const LONGEST_INSTRUCTION: u64 = 15;
+const LONGEST_INSTRUCTION: u64 = unwind::LONGEST_INSTRUCTION as u64;
 /// Further from a function's start than this, decoding starts at a guess.
 const LONGEST_RUN: u64 = 1 << 20;
 

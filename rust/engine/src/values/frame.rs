@@ -99,8 +99,9 @@ impl<'a> Frame<'a> {
         let mut parts = Vec::new();
         let mut whole = Storage::Absent(Absence::OptimizedOut);
         for &(part, spot) in &local.spots {
-            if fits_register
-                && matches!((spot, untrue_below), (Spot::Relative { offset, .. }, Some(end)) if i64::from(offset) < end)
+            if let (Spot::Relative { offset, .. }, Some(end)) = (spot, untrue_below)
+                && fits_register
+                && i64::from(offset) < end
             {
                 continue;
             }

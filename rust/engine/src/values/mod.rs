@@ -14,6 +14,7 @@ mod primitives;
 mod program;
 mod registers;
 mod render;
+mod spelling;
 mod trace;
 mod types;
 mod value;

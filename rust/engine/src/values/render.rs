@@ -4,9 +4,9 @@ use serde::Serialize;
 
 use super::containers::Container;
 use super::members::{Layout, Position, VTABLE_POINTER};
-use super::types::{DEEPEST, Number, Shape, Type};
-use super::value::{Absence, Known, Storage, Value, mask};
-use crate::bytes::u32_at;
+use super::spelling::{Length, enumerator, number, text};
+use super::types::{DEEPEST, Shape, Type};
+use super::value::{Absence, Known, Storage, Value};
 
 /// How much of a value is shown.
 #[derive(Clone, Copy)]
@@ -162,7 +162,7 @@ impl<'a> View<'a> {
             Shape::Pointer { target, .. } => Self::pointer(value.pointer(), target, limits),
             Shape::Array { element, size } if element.is_letter() && value.address().is_ok() => {
                 let count = Some(size / element.size()).filter(|&count| count != 0);
-                Self::leaf(text(&value.part(element, 0), Length::UpToNul(count), limits))
+                Self::leaf(text(&value.part(element, 0), Length::UpToNul(count), limits.letters))
             }
             Shape::Array { .. } | Shape::Class { .. } => Self::aggregate(value, limits),
             Shape::Function { .. } => {
@@ -190,7 +190,7 @@ impl<'a> View<'a> {
         let inside = match target.shape() {
             Shape::Function { .. } => return Self::leaf(Ok(target.program.describe(start))),
             Shape::Opaque => return labelled(None),
-            _ if target.is_letter() => Self::leaf(text(&object, Length::UpToNul(None), limits)),
+            _ if target.is_letter() => Self::leaf(text(&object, Length::UpToNul(None), limits.letters)),
             Shape::Class { .. } if !matches!(object.container(), Some(Container::Pointer(_))) => {
                 Self::object(&object, limits)
             }
@@ -209,7 +209,7 @@ impl<'a> View<'a> {
         match value.elements().or_else(|| value.container()) {
             Some(Container::Pointer(pointer)) => Self::of(&pointer, limits),
             Some(Container::Text(first, len)) => {
-                Self::leaf(len.and_then(|len| text(&first, Length::Exactly(len), limits)))
+                Self::leaf(len.and_then(|len| text(&first, Length::Exactly(len), limits.letters)))
             }
             Some(Container::Items(first, len)) => {
                 let (count, size) = (len.unwrap_or(0), first.ty.size());
@@ -228,73 +228,4 @@ impl<'a> View<'a> {
             }
         }
     }
-}
-
-fn number(value: &Value, kind: Number, size: u64) -> Known<String> {
-    let number = value.integer()?;
-    Ok(match (kind, number) {
-        (Number::Float, _) if size == 4 => format!("{:?}", value.float()? as f32),
-        (Number::Float, _) => format!("{:?}", value.float()?),
-        (Number::Bool, 0 | 1) => (number == 1).to_string(),
-        (Number::Letter, 0x20..0x7F) => format!("{number} '{}'", number as u8 as char),
-        (Number::Unsigned, _) => (number as u128).to_string(),
-        _ => number.to_string(),
-    })
-}
-
-fn enumerator(ty: Type, number: i128) -> String {
-    // Compilers disagree on the sign of an enumerator's record.
-    let bits = |value: i128| value as u128 & mask(8 * ty.size());
-    let all = ty.enumerators();
-    if let Some((name, _)) = all.iter().find(|&&(_, value)| bits(value) == bits(number)) {
-        return name.clone();
-    }
-    let is_flag = |value: i128| bits(value).is_power_of_two();
-    let set: Vec<_> = all.iter().filter(|&&(_, value)| is_flag(value) && value & number != 0).collect();
-    let are_flags = all.iter().all(|&(_, value)| value == 0 || is_flag(value));
-    if are_flags && set.len() > 1 && set.iter().fold(0, |sum, (_, value)| sum | bits(*value)) == bits(number)
-    {
-        return format!("{number} ({})", set.iter().map(|(name, _)| &**name).collect::<Vec<_>>().join(" | "));
-    }
-    number.to_string()
-}
-
-#[derive(Clone, Copy)]
-enum Length {
-    Exactly(u64),
-    /// Within a buffer of so many letters, if that is known.
-    UpToNul(Option<u64>),
-}
-
-pub fn literal_text(first: &Value) -> Known<String> {
-    text(first, Length::UpToNul(None), Limits { letters: 60, ..Limits::listing(0) })
-}
-
-/// In quotes, followed by `...` if it goes on.
-fn text(first: &Value, length: Length, limits: Limits) -> Known<String> {
-    let size = first.ty.size().clamp(1, 4) as usize;
-    let most = match length {
-        Length::Exactly(0) => return Ok("\"\"".into()),
-        Length::Exactly(len) | Length::UpToNul(Some(len)) => len,
-        Length::UpToNul(None) => u64::MAX,
-    };
-    let bytes = first.ty.program.bytes(first.address()?, most.min(limits.letters) as usize * size);
-    let count = bytes.len() / size;
-    if count == 0 {
-        return Err(Absence::NotInDump);
-    }
-    let nul = bytes.chunks_exact(size).position(|letter| letter.iter().all(|&byte| byte == 0));
-    let end = nul.filter(|_| matches!(length, Length::UpToNul(_)));
-    let bytes = &bytes[..end.unwrap_or(count) * size];
-    let text = match size {
-        1 => String::from_utf8_lossy(bytes).into_owned(),
-        2 => String::from_utf16_lossy(
-            &bytes.as_chunks().0.iter().map(|&unit| u16::from_le_bytes(unit)).collect::<Vec<_>>(),
-        ),
-        _ => bytes
-            .chunks(4)
-            .map(|unit| u32_at(unit, 0).and_then(char::from_u32).unwrap_or('\u{FFFD}'))
-            .collect(),
-    };
-    Ok(format!("{text:?}{}", if end.is_none() && (count as u64) < most { "..." } else { "" }))
 }
