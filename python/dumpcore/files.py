@@ -1,4 +1,4 @@
-"""Reading text as users save it, and writing a file so that a kill or a full disk leaves the old one."""
+"""Files on any system: their names, their text as users save it, and writing one whole or not at all."""
 
 import codecs
 import os
@@ -8,6 +8,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _PAUSES = (0.01, 0.05, 0.1, 0.3, 0.5) if os.name == "nt" else ()
+_NOT_IN_A_NAME = frozenset('/\\:*?"<>|') | frozenset(map(chr, range(32)))
+_DEVICES = frozenset({"con", "prn", "aux", "nul", "conin$", "conout$"}) | {
+    port + digit for port in ("com", "lpt") for digit in "123456789¹²³"
+}
 
 
 def replace(source: str | Path, target: str | Path) -> None:
@@ -27,6 +31,20 @@ def as_utf8(content: bytes) -> bytes:
 
 
 @contextmanager
+def written_beside(path: Path, content: bytes, mode: int = 0o666) -> Iterator[Path]:
+    """A new file in the folder of `path`, with `content` on disk. The block moves it, or it is removed."""
+    temporary = path.with_name(f".dumpcore-{os.urandom(8).hex()}")
+    try:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
+            stream.write(content)
+            stream.flush()
+            os.fsync(stream.fileno())
+        yield temporary
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+@contextmanager
 def staged(path: Path, content: bytes, mode: int = 0o666) -> Iterator[None]:
     """Write `content` beside `path`, and put it in place when the block ends without an error."""
     if path.exists() and not path.is_file():
@@ -35,19 +53,18 @@ def staged(path: Path, content: bytes, mode: int = 0o666) -> Iterator[None]:
         path.write_bytes(content)
         return
     path = path.resolve()
-    temporary = path.with_name(f".dumpcore-{os.urandom(8).hex()}")
-    try:
-        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
-            stream.write(content)
-            stream.flush()
-            os.fsync(stream.fileno())
+    with written_beside(path, content, mode) as temporary:
         yield
         replace(temporary, path)
-    finally:
-        temporary.unlink(missing_ok=True)
 
 
 def write_whole(path: Path, content: bytes, mode: int = 0o666) -> None:
     """Afterwards the file holds all of `content`, or what it held before."""
     with staged(path, content, mode):
         pass
+
+
+def is_portable_name(name: str) -> bool:
+    """Whether every system reads it as one file's name. Windows takes others for a device or a stream."""
+    is_device = name.partition(".")[0].rstrip().lower() in _DEVICES
+    return name[-1:] not in ("", ".", " ") and _NOT_IN_A_NAME.isdisjoint(name) and not is_device

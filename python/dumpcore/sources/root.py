@@ -6,14 +6,10 @@ import sys
 from pathlib import Path, PureWindowsPath
 
 from dumpcore.errors import SourceError
+from dumpcore.files import is_portable_name
 
 # `git~1` is the short name that NTFS gives `.git`.
 _PRIVATE_FOLDERS = frozenset({".git", "git~1", ".hg", ".svn", ".dumpcore"})
-# Windows reads these as a device, a stream or another name, wherever they stand in a path.
-_WINDOWS_ALIAS = re.compile(
-    r"""(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³])\ *(\..*)? | .*[<>:"|?*\x00-\x1f].* | .*[.\ ]""",
-    re.IGNORECASE | re.VERBOSE | re.DOTALL,
-)
 _WSL_DRIVE = re.compile(r"/mnt/[a-z]")
 
 
@@ -51,7 +47,7 @@ def inside(root: Path, path: str) -> Path:
     names = given.parts[1:] if given.anchor else given.parts
     if given.is_relative_to(root):
         names = given.relative_to(root).parts
-    if any(name != ".." and _WINDOWS_ALIAS.fullmatch(name) for name in names):
+    if any(name != ".." and not is_portable_name(name) for name in names):
         raise refuse("is not a plain file name on Windows")
     target = Path(os.path.realpath(root / given))
     if not target.is_relative_to(root):

@@ -5,12 +5,8 @@ import time
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple, Protocol
 
+from dumpcore.files import is_portable_name
 from dumpcore.symbols.disk import Stamp, settled, stamp_of
-
-_UNSAFE = frozenset('/\\:*?"<>|') | frozenset(map(chr, range(32)))
-_DEVICES = frozenset({"con", "prn", "aux", "nul", "conin$", "conout$"}) | {
-    port + digit for port in ("com", "lpt") for digit in "123456789¹²³"
-}
 
 
 class ModuleIds(NamedTuple):
@@ -44,11 +40,7 @@ class Wanted(NamedTuple):
     def is_safe(self) -> bool:
         """Whether these names, a stranger's text, stay inside a folder on every system."""
         return self.id.isalnum() and all(
-            0 < len(name) < 256
-            and name[-1] not in ". "
-            and _UNSAFE.isdisjoint(name)
-            and name.partition(".")[0].rstrip().lower() not in _DEVICES
-            for name in (self.folder, self.name)
+            len(name) < 256 and is_portable_name(name) for name in (self.folder, self.name)
         )
 
     @property

@@ -1,14 +1,13 @@
 """Writes a set of files: all of them or none."""
 
 import os
-import secrets
 import shutil
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from dumpcore.errors import WorkspaceError
-from dumpcore.files import replace
+from dumpcore.files import replace, written_beside
 from dumpcore.workspace.patch import FileChange
 
 
@@ -32,11 +31,11 @@ def write_all(files: Sequence[FileChange]) -> None:
             raise WorkspaceError("invalid_path", message, {"path": str(file.path)})
     folders = missing_folders(files)
     try:
-        with ExitStack() as rollback:
+        with ExitStack() as rollback, ExitStack() as cleanup:
             rollback.callback(remove_empty, folders)
             for folder in folders:
                 folder.mkdir()
-            staged = [_stage(file, rollback) for file in files]
+            staged = [_stage(file, cleanup) for file in files]
             for file, temporary in zip(files, staged, strict=True):
                 _swap(file.path, temporary)
                 rollback.callback(_restore, file)
@@ -47,17 +46,13 @@ def write_all(files: Sequence[FileChange]) -> None:
         raise WorkspaceError("invalid_path", message, {"path": path}) from error
 
 
-def _stage(file: FileChange, rollback: ExitStack) -> Path | None:
+def _stage(file: FileChange, cleanup: ExitStack) -> Path | None:
     if file.after is None:
         return None
-    temporary = file.path.with_name(f".dumpcore-{secrets.token_hex(8)}")
-    with temporary.open("xb") as stream:
-        rollback.callback(temporary.unlink, missing_ok=True)
-        if file.path.exists():
-            shutil.copymode(file.path, temporary)
-        stream.write(file.after)
-        stream.flush()
-        os.fsync(stream.fileno())
+    if not file.path.exists():
+        return cleanup.enter_context(written_beside(file.path, file.after))
+    temporary = cleanup.enter_context(written_beside(file.path, file.after, 0o600))
+    shutil.copymode(file.path, temporary)
     return temporary
 
 
