@@ -10,7 +10,11 @@ use crate::identity::{CodeId, CodeView};
 use crate::image::Image;
 use crate::memo::Memo;
 use crate::symbols::{Location, Symbols};
+use crate::trie::Trie;
 use crate::unwind::Site;
+
+/// Past this many sites a module starts again, so that a long-lived process stays bounded.
+const MOST_SITES: usize = 1 << 16;
 
 /// One build of one module, as a dump records it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -45,7 +49,7 @@ pub struct Files {
     pub symbols: Option<Arc<Symbols>>,
     pub sought: Sought,
     /// By where the frame is, and whether it was interrupted there.
-    pub(crate) sites: Memo<(Rva, bool), Arc<Site>>,
+    pub(crate) sites: Trie<Site>,
     pub(crate) names: Memo<Rva, Option<Arc<Location>>>,
 }
 
@@ -64,7 +68,13 @@ pub struct Catalog(RwLock<FxHashMap<ModuleKey, Arc<Files>>>);
 
 impl Catalog {
     pub fn get(&self, key: &ModuleKey) -> Arc<Files> {
-        self.0.read().get(key).cloned().unwrap_or_default()
+        let files = self.0.read().get(key).cloned().unwrap_or_default();
+        if files.sites.count() > MOST_SITES
+            && let Some(kept) = self.0.write().get_mut(key)
+        {
+            *kept = Arc::new(Files::new(kept.image.clone(), kept.symbols.clone(), kept.sought));
+        }
+        files
     }
 
     pub fn provide(&self, key: ModuleKey, files: Files) {

@@ -20,6 +20,7 @@ pub mod report;
 pub mod search;
 pub mod source;
 pub mod symbols;
+mod trie;
 pub mod unreal;
 pub mod unwind;
 pub mod values;

@@ -140,7 +140,7 @@ pub fn walk(process: &Process, index: usize) -> Walk {
 /// Walks the stack of the thread at `index` from any state that it was in.
 pub fn walk_from(process: &Process, index: usize, context: Context) -> Walk {
     let scene = Scene { process, stack: process.stack(index, context.registers.sp()) };
-    let mut frames = Vec::with_capacity(16);
+    let mut frames = Vec::with_capacity(32);
     frames.push(Frame::interrupted(context, Trust::Context));
     let end = match frames[0].registers.arch() {
         Arch::X64 => walk::callers::<x64::X64>(&scene, &mut frames),

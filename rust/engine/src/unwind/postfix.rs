@@ -20,9 +20,18 @@ const LONGEST: usize = 512;
 enum Op {
     Number(u64),
     Variable(u8),
+    /// Adds the top of the stack, times 1 or -1.
+    Add(u64),
     Binary(fn(u64, u64) -> Option<u64>),
     Load,
     Assign,
+    /// `target = source + offset`, or the word there: nearly every assignment, as one step.
+    Move {
+        target: u8,
+        source: u8,
+        offset: u64,
+        loads: bool,
+    },
 }
 
 #[derive(Debug)]
@@ -34,7 +43,9 @@ pub(super) struct Program {
 
 /// The variables after a run.
 pub(super) struct Outcome {
-    values: [Option<u64>; VARIABLES],
+    values: [u64; VARIABLES],
+    /// A bit for each variable whose value is known.
+    known: u64,
     /// A bit for each variable that the program assigned.
     assigned: u64,
 }
@@ -67,7 +78,10 @@ impl Program {
 
     fn new(ops: impl Iterator<Item = Op>, is_sequential: bool) -> Option<Self> {
         let ops: Vec<_> = ops.take(LONGEST + 1).collect();
-        (ops.len() <= LONGEST).then_some(Self { ops, is_sequential })
+        let ops = (ops.len() <= LONGEST).then_some(ops)?;
+        let statements = ops.split_inclusive(|op| matches!(op, Op::Assign));
+        let ops = statements.flat_map(|ops| as_move(ops).map_or_else(|| ops.to_vec(), |op| vec![op]));
+        Some(Self { ops: ops.collect(), is_sequential })
     }
 
     /// `search` is where the return address is taken to lie. What depends on an unknown value is unknown.
@@ -78,8 +92,12 @@ impl Program {
         load: impl Fn(u64) -> Option<u64>,
     ) -> Option<Outcome> {
         let mask = u64::MAX >> (64 - 8 * callee.arch().word());
-        let mut outcome = Outcome { values: [None; VARIABLES], assigned: 0 };
-        outcome.values[usize::from(SEARCH)] = search;
+        let mut outcome = Outcome { values: [0; VARIABLES], known: 0, assigned: 0 };
+        outcome.set(SEARCH, search);
+        let read = |outcome: &Outcome, name: u8| {
+            let is_callee_s = name < RETURN_ADDRESS && !(self.is_sequential && outcome.assigns(name.into()));
+            if is_callee_s { callee.get(name.into()) } else { outcome.register(name.into()) }
+        };
         let (mut stack, mut len) = ([(IGNORED, None); DEEPEST], 0_usize);
         for &op in &self.ops {
             let mut pop = || {
@@ -88,12 +106,12 @@ impl Program {
             };
             let result = match op {
                 Op::Number(number) => (IGNORED, Some(number & mask)),
-                Op::Variable(name @ ..RETURN_ADDRESS)
-                    if !(self.is_sequential && outcome.assigns(name.into())) =>
-                {
-                    (name, callee.get(name.into()))
+                Op::Variable(name) => (name, read(&outcome, name)),
+                Op::Add(sign) => {
+                    let (right, left) = (pop()?.1, pop()?.1);
+                    let sum = |(left, right): (u64, u64)| left.wrapping_add(right.wrapping_mul(sign)) & mask;
+                    (IGNORED, left.zip(right).map(sum))
                 }
-                Op::Variable(name) => (name, outcome.values[usize::from(name)]),
                 Op::Load => (IGNORED, pop()?.1.and_then(&load)),
                 Op::Binary(operate) => {
                     let (right, left) = (pop()?.1, pop()?.1);
@@ -101,10 +119,12 @@ impl Program {
                 }
                 Op::Assign => {
                     let (value, name) = (pop()?.1, pop()?.0);
-                    if name != IGNORED {
-                        outcome.values[usize::from(name)] = value;
-                        outcome.assigned |= 1 << name;
-                    }
+                    outcome.set(name, value);
+                    continue;
+                }
+                Op::Move { target, source, offset, loads } => {
+                    let value = read(&outcome, source).map(|value| value.wrapping_add(offset) & mask);
+                    outcome.set(target, if loads { value.and_then(&load) } else { value });
                     continue;
                 }
             };
@@ -116,13 +136,21 @@ impl Program {
 }
 
 impl Outcome {
+    fn set(&mut self, name: u8, value: Option<u64>) {
+        if name != IGNORED {
+            self.values[usize::from(name)] = value.unwrap_or(0);
+            self.known = self.known & !(1 << name) | u64::from(value.is_some()) << name;
+            self.assigned |= 1 << name;
+        }
+    }
+
     pub fn return_address(&self) -> Option<u64> {
-        self.values[usize::from(RETURN_ADDRESS)]
+        self.register(RETURN_ADDRESS.into())
     }
 
     /// `$T0`, which an x86 function's variables are addressed from.
     pub fn virtual_frame(&self) -> Option<u64> {
-        self.values[usize::from(T0)]
+        self.register(T0.into())
     }
 
     pub fn assigns(&self, register: usize) -> bool {
@@ -130,20 +158,31 @@ impl Outcome {
     }
 
     pub fn register(&self, number: usize) -> Option<u64> {
-        self.values[number]
+        (self.known >> number & 1 != 0).then_some(self.values[number])
     }
 
     /// The caller's registers that the program gave, by number.
     pub fn registers(&self) -> impl Iterator<Item = (usize, Option<u64>)> {
         let count = (u32::BITS - (self.assigned as u32).leading_zeros()) as usize;
-        (0..count).filter(|&number| self.assigns(number)).map(|number| (number, self.values[number]))
+        (0..count).filter(|&number| self.assigns(number)).map(|number| (number, self.register(number)))
     }
+}
+
+fn as_move(statement: &[Op]) -> Option<Op> {
+    let &[Op::Variable(target), Op::Variable(source), ref rest @ .., Op::Assign] = statement else {
+        return None;
+    };
+    let (offset, rest) = match *rest {
+        [Op::Number(number), Op::Add(sign), ref rest @ ..] => (number.wrapping_mul(sign), rest),
+        _ => (0, rest),
+    };
+    matches!(rest, [] | [Op::Load]).then_some(Op::Move { target, source, offset, loads: !rest.is_empty() })
 }
 
 fn op(arch: Arch, word: &str) -> Op {
     match word {
-        "+" => Op::Binary(|left, right| Some(left.wrapping_add(right))),
-        "-" => Op::Binary(|left, right| Some(left.wrapping_sub(right))),
+        "+" => Op::Add(1),
+        "-" => Op::Add(u64::MAX),
         "*" => Op::Binary(|left, right| Some(left.wrapping_mul(right))),
         "/" => Op::Binary(u64::checked_div),
         "%" => Op::Binary(u64::checked_rem),

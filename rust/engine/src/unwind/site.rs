@@ -1,7 +1,5 @@
 //! What a module's files say about one place in its code, whichever dump stops there.
 
-use std::sync::Arc;
-
 use super::rule::Rule;
 use super::{Cpu, Trust};
 use crate::address::{CodeAddress, Rva};
@@ -46,15 +44,16 @@ impl Site {
 }
 
 /// `None` where no file of the module is at hand.
-pub(super) fn site_in<C: Cpu>(module: &Module, address: CodeAddress) -> Option<Arc<Site>> {
+pub(super) fn site_in<C: Cpu>(module: &Module, address: CodeAddress) -> Option<&Site> {
     if module.files.is_empty() {
         return None;
     }
     let (rva, interrupted) = (module.rva(address.value()), address.is_interrupted());
-    module.files.sites.get((rva, interrupted), || C::describe(module, rva, interrupted).map(Arc::new)).ok()
+    let key = u64::from(rva.0) << 1 | u64::from(interrupted);
+    module.files.sites.get(key, || C::describe(module, rva, interrupted)).ok()
 }
 
-pub(super) fn site_of<C: Cpu>(process: &Process, address: CodeAddress) -> Option<Arc<Site>> {
+pub(super) fn site_of<C: Cpu>(process: &Process, address: CodeAddress) -> Option<&Site> {
     site_in::<C>(process.module_at(address.lookup())?, address)
 }
 

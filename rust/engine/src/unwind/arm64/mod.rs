@@ -77,7 +77,7 @@ impl Cpu for Arm64 {
         if let Some(caller) = exact.and_then(|rule| rule.apply(scene, &frame.registers)) {
             return Some(caller);
         }
-        let interrupted = || step_interrupted(scene, frame, site.as_deref());
+        let interrupted = || step_interrupted(scene, frame, site);
         let by_size = || by_rule(scene, rule.filter(|_| exact.is_none())?, &frame.registers);
         let known = frame.address.is_interrupted().then(interrupted).flatten().or_else(by_size);
         known.or_else(|| by_frame_record(scene, &frame.registers))

@@ -4,7 +4,6 @@
 //! a frame further out. Each reading has a cost, and so have the next steps from it. The cheapest wins.
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
 use super::trace::{self, Exit};
 use super::{EBP, Facts, X86, chain};
@@ -49,7 +48,7 @@ struct Stop<'a> {
     scene: &'a Scene<'a>,
     frame: &'a Frame,
     module: Option<&'a Module>,
-    site: Option<Arc<Site>>,
+    site: Option<&'a Site>,
 }
 
 /// What a frame's callee was passed on the stack, and what it pops, in bytes.
@@ -91,7 +90,7 @@ impl<'a> Stop<'a> {
     }
 
     fn facts(&self) -> Option<&Facts> {
-        self.site.as_ref()?.x86.as_deref()
+        self.site?.x86.as_deref()
     }
 
     fn word(&self, address: u64) -> Option<u64> {
@@ -101,7 +100,7 @@ impl<'a> Stop<'a> {
     /// Whether all that speaks for a caller is a frame pointer that cannot be relied on.
     fn needs_search(&self, callee: Option<&Frame>) -> bool {
         // Symbols leave out the record of a function only if it has a frame pointer.
-        let has_rule = self.site.as_ref().is_some_and(|site| site.rule.is_some());
+        let has_rule = self.site.is_some_and(|site| site.rule.is_some());
         let Some(module) = self.module.filter(|it| !has_rule && it.symbols().is_none()) else { return false };
         let (known, sp) = (self.frame.registers.get(EBP), self.frame.registers.sp());
         // The chain was judged when it entered the module.
@@ -151,13 +150,13 @@ impl<'a> Stop<'a> {
 
     /// The callers that the frame can have, cheapest first.
     fn readings(&self, callee: &dyn Fn() -> Arguments) -> Vec<(Cost, Frame)> {
-        let rule = self.site.as_ref().and_then(|site| site.rule.as_ref());
+        let rule = self.site.and_then(|site| site.rule.as_ref());
         let exit = self.exit();
         let registers = &self.frame.registers;
         let certain = |rule: &Rule| {
             let mut caller = rule.apply(self.scene, registers)?;
             self.evidence(caller.address.value())?;
-            if self.site.as_ref().is_some_and(|site| site.is_in_tables()) {
+            if self.site.is_some_and(|site| site.is_in_tables()) {
                 caller.trust = Trust::UnwindInfo;
             }
             Some(vec![(0, caller)])
@@ -189,13 +188,13 @@ impl<'a> Stop<'a> {
     /// Whether the thread was sent where there is no code.
     fn is_astray(&self) -> bool {
         let (ip, exception) = (self.frame.address.value(), &self.scene.process.dump.exception);
-        self.site.as_ref().is_some_and(|site| site.is_code == Some(false))
+        self.site.is_some_and(|site| site.is_code == Some(false))
             || exception.as_ref().is_some_and(|exception| exception.could_not_run(ip))
     }
 
     /// The rule of a function that has done no more than push, as one does before it calls `__SEH_prolog`.
     fn in_prolog(&self) -> Option<Rule> {
-        let entry = self.module?.address(self.site.as_ref()?.entry?);
+        let entry = self.module?.address(self.site?.entry?);
         let len = self.frame.address.value().checked_sub(entry).filter(|&len| len <= LONGEST_PUSHES)?;
         trace::after_pushes(&self.scene.process.code(entry, len as usize), len as usize)
     }
@@ -204,7 +203,7 @@ impl<'a> Stop<'a> {
     fn is_called_from(&self, address: CodeAddress) -> bool {
         let module = self.module.filter(|own| own.holds(address.lookup()));
         let call = module.and_then(|module| site_in::<X86>(module, address)).map(|site| site.call);
-        call.is_some() && call == self.site.as_ref().and_then(|site| site.entry).map(Call::Direct)
+        call.is_some() && call == self.site.and_then(|site| site.entry).map(Call::Direct)
     }
 
     /// `KiFastSystemCallRet` returns to a stub that has no frame, and whose code the dump lacks.
@@ -345,21 +344,19 @@ impl<'a> Stop<'a> {
         let is_entry = site.x86.as_ref().is_some_and(|facts| facts.is_entry);
         let is_pointer = site.call == Call::Unknown && (is_data || is_entry);
         site.can_be_returned_to()
-            .then(|| if is_pointer { POINTER + SKIPPED } else { self.call_cost(module, &site) })
+            .then(|| if is_pointer { POINTER + SKIPPED } else { self.call_cost(module, site) })
     }
 
     fn call_evidence(&self, value: u64) -> Cost {
         let address = CodeAddress::Return(value);
         let module = self.scene.process.module_at(address.lookup());
-        module
-            .and_then(|module| Some(self.call_cost(module, &*site_in::<X86>(module, address)?)))
-            .unwrap_or(0)
+        module.and_then(|module| Some(self.call_cost(module, site_in::<X86>(module, address)?))).unwrap_or(0)
     }
 
     /// How ill the call at `site` of `module` agrees with this frame being its callee.
     fn call_cost(&self, module: &Module, site: &Site) -> Cost {
         let Some(own) = self.module else { return 0 };
-        let entry = self.site.as_ref().and_then(|site| site.entry);
+        let entry = self.site.and_then(|site| site.entry);
         match (site.call, own.index == module.index) {
             (Call::Direct(target), true) if entry.is_none_or(|entry| entry == target) => 0,
             (Call::Direct(_), true) => TAIL_CALL,
