@@ -1,6 +1,5 @@
 """The library's front door."""
 
-import gc
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
@@ -15,6 +14,7 @@ from dumpcore.errors import DumpError
 from dumpcore.intake import Loaded, load_bytes, open_crash
 from dumpcore.logs import Logs, gather
 from dumpcore.report import Report, TriageRow
+from dumpcore.report.base import collector_paused
 from dumpcore.symbols import SymbolFinder
 
 if TYPE_CHECKING:
@@ -85,7 +85,9 @@ class Analyzer:
             scope.refresh()
             while needs := native.walk(scope.catalog):
                 scope.provide(needs)
-            report = _validated(native.report_json())
+            text = native.report_json()
+            with collector_paused():
+                report = Report.model_validate_json(text)
             used = native.used_modules()
             keys = [key for _, key in used]
             report.signature = signature(
@@ -125,17 +127,6 @@ def analyze(
     """The report on one dump. For many, an `Analyzer` is faster."""
     analyzer = Analyzer(symbols, source_root=source_root, source_path_map=source_path_map, cdb=cdb)
     return analyzer.analyze(source, variables=variables, log_paths=log_paths, personal_data=personal_data)
-
-
-def _validated(text: bytes) -> Report:
-    """A report is thousands of objects with no cycle. Collecting while they are made costs a quarter more."""
-    if not gc.isenabled():
-        return Report.model_validate_json(text)
-    gc.disable()
-    try:
-        return Report.model_validate_json(text)
-    finally:
-        gc.enable()
 
 
 def _open(source: DumpSource, resources: ExitStack, personal_data: bool) -> tuple[Loaded, _native.Dump]:

@@ -12,6 +12,7 @@ from dumpcore.errors import RequestError
 from dumpcore.inspection.frames import Place, place_of, thread_of
 from dumpcore.logs import Logs
 from dumpcore.report import Report, Variable
+from dumpcore.report.base import collector_paused
 from dumpcore.symbols import Scope
 from dumpcore.text import encodable
 
@@ -106,6 +107,7 @@ class Dump:
 
         return wait_chains(Scene(self))
 
+    @collector_paused()
     def add_variables(self) -> None:
         """Put every frame's variables in the report. Other threads' are shown less deeply."""
         for thread in self.report.threads:

@@ -1,5 +1,9 @@
 """What every model of the report shares."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from pydantic import BaseModel, ConfigDict
 
 
@@ -8,3 +12,15 @@ class Model(BaseModel):
 
     # Building a validator costs a millisecond or so a model, so only the models in use pay it.
     model_config = ConfigDict(defer_build=True)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A report is thousands of objects with no cycle. Collecting while they are made costs a quarter more."""
+    if was_enabled := gc.isenabled():
+        gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
