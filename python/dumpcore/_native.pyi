@@ -132,6 +132,12 @@ class Row:
 def builds(sources: Sequence[_Crash]) -> list[str | None]:
     """Each dump's build, where it can be read."""
 
+def stamps(paths: Sequence[_Path]) -> list[str | None]:
+    """For each file that exists, text that changes when the file does."""
+
+def fill_lines(parts: Sequence[tuple[str, str, str]]) -> bytes:
+    """Each start, then its template with the next of its space-separated values in place of each NUL."""
+
 _Place = tuple[int, int, int, int]
 
 @final

@@ -4,6 +4,7 @@ from distributed import Client, LocalCluster
 
 from dumpcore import Analyzer
 from dumpcore.triage import cluster as adapter
+from dumpcore.triage.entries import json_lines
 from dumpcore.triage.run import Plan, Run
 from tests.triage.fleet import GAME, fill, rows, survey
 from tests.truth import FIXTURES
@@ -47,5 +48,5 @@ def test_killing_a_worker_loses_and_doubles_nothing(cluster, tmp_path, monkeypat
     ).outcomes():
         if not lines:
             workers[0].kill()
-        lines += [outcome.json() for outcome in batch]
+        lines += [json_lines([outcome]).decode() for outcome in batch]
     assert lines == triage(night).lines

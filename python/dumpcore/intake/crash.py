@@ -1,8 +1,10 @@
 """One input, found but not yet opened."""
 
 import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from dumpcore import _native
 from dumpcore.errors import DumpError
 
 # Stands between an archive and a name inside it, as in a Java URL.
@@ -39,18 +41,16 @@ class Crash(NamedTuple):
         """Whether it is made of local files, which the engine can read where they lie."""
         return not (self.member or self.error or self.is_bundle or is_url(self.file) or is_gzip(self.file))
 
-    def current_stamp(self) -> str | None:
-        """Text that changes when the crash's files do, or None if that cannot be told."""
-        stamp = self.stamp
-        if stamp is None:
-            try:
-                status = os.stat(self.file)  # noqa: PTH116 - a Path for each dump doubles the cost
-            except OSError:
-                return None
-            stamp = f"{status.st_size}:{status.st_mtime_ns}"
-        for companion in self.companions:
-            stamp += f" {companion.current_stamp()}"
-        return stamp
+
+def current_stamps(crashes: Sequence[Crash]) -> list[str | None]:
+    """For each, text that changes when its files do, or None if that cannot be told."""
+    on_disk = iter(_native.stamps([crash.file for crash in crashes if crash.stamp is None]))
+    stamps = [next(on_disk) if crash.stamp is None else crash.stamp for crash in crashes]
+    if companions := [each for crash in crashes for each in crash.companions]:
+        more = iter(current_stamps(companions))
+        endings = ["".join(f" {next(more)}" for _ in crash.companions) for crash in crashes]
+        return [stamp and stamp + ending for stamp, ending in zip(stamps, endings, strict=True)]
+    return stamps
 
 
 def is_url(path: str) -> bool:

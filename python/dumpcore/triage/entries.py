@@ -4,9 +4,11 @@ import functools
 import hashlib
 import json
 import re
+from collections.abc import Iterable
 from json.encoder import encode_basestring_ascii as quote
 from typing import NamedTuple
 
+from dumpcore import _native
 from dumpcore.blame.rules import Rules
 from dumpcore.blame.signature import explain, was_raised
 from dumpcore.blame.similarity import stack_names
@@ -15,7 +17,7 @@ from dumpcore.intake import Crash
 from dumpcore.report import TriageRow
 
 _BEFORE_ADDRESS = '"address":"'
-_ADDRESS = re.compile(_BEFORE_ADDRESS + "(0x[0-9a-f]+)")
+_ADDRESS = re.compile(_BEFORE_ADDRESS + "0x[0-9a-f]+")
 _JUDGED_FRAMES = 8
 _NO_DUMP = dict.fromkeys(["dump_id", "kind", "build", "captured_at", "exception"])
 
@@ -41,6 +43,7 @@ class Stack:
         row = TriageRow.model_validate_json(f'{{"path":"","ok":true,{head},"stack_frames":{frames}}}')
         kind, stack = row.kind or "", row.stack_frames
         self.head = head
+        self.frames = frames
         self.modules = modules
         self.detail = detail
         self.kind = kind
@@ -63,21 +66,20 @@ class Stack:
         self.blamed = blamed.index if blamed else None
         self.location = (blamed.module, blamed.function, blamed.file, blamed.line) if blamed else (None,) * 4
         self.quoted_signature = quote(self.signature.text)
-        self._pieces = _ADDRESS.split(frames)
-        self._pieces[:-1:2] = [piece + _BEFORE_ADDRESS for piece in self._pieces[:-1:2]]
 
     @functools.cached_property
     def digest(self) -> bytes:
         """Equal for equal stacks, in any process."""
-        content = "".join([self.quoted_signature, ascii(self.modules), *self._pieces[::2]])
+        content = "".join(
+            [self.quoted_signature, ascii(self.modules), _ADDRESS.sub(_BEFORE_ADDRESS, self.frames)]
+        )
         return hashlib.sha256(content.encode()).digest()[:16]
 
-    def frames(self, addresses: str | None = None) -> str:
-        """The frames as JSON, at the addresses that they had in another dump."""
-        pieces = self._pieces.copy()
-        if addresses:
-            pieces[1::2] = addresses.split()
-        return "".join(pieces)
+    @functools.cached_property
+    def template(self) -> str:
+        """The end of its rows' lines, with a NUL for each address."""
+        frames = _ADDRESS.sub(_BEFORE_ADDRESS + "\0", self.frames)
+        return f'"signature":{self.quoted_signature},"stack_frames":{frames},"bucket_status":null}}\n'
 
 
 class Entry(NamedTuple):
@@ -97,14 +99,9 @@ class Entry(NamedTuple):
     machine: str | None
     traits: str
 
-    def json(self) -> str:
-        """Its `TriageRow`, as a line."""
-        stack = self.stack
-        return (
-            f'{{"path":{quote(shown(self.crash.path))},"ok":true,"error":null,{self.head},'
-            f'"signature":{stack.quoted_signature},"stack_frames":{stack.frames(self.addresses)},'
-            '"bucket_status":null}\n'
-        )
+    def line_parts(self) -> tuple[str, str, str]:
+        start = f'{{"path":{quote(shown(self.crash.path))},"ok":true,"error":null,{self.head},'
+        return start, self.stack.template, self.addresses
 
 
 class Failure(NamedTuple):
@@ -118,15 +115,19 @@ class Failure(NamedTuple):
     def of(cls, crash: Crash, error: DumpcoreError) -> "Failure":
         return cls(crash, error.code, shown(error.message))
 
-    def json(self) -> str:
-        """Its `TriageRow`, as a line."""
+    def line_parts(self) -> tuple[str, str, str]:
         error = {"code": self.code, "message": self.message}
         row = {"path": shown(self.crash.path), "ok": False, "error": error, **_NO_DUMP}
         rest: dict[str, object] = {"signature": None, "stack_frames": [], "bucket_status": None}
-        return json.dumps(row | rest, separators=(",", ":")) + "\n"
+        return json.dumps(row | rest, separators=(",", ":")) + "\n", "", ""
 
 
 Outcome = Entry | Failure
+
+
+def json_lines(outcomes: Iterable[Outcome]) -> bytes:
+    """Each one's `TriageRow`, as a line."""
+    return _native.fill_lines([outcome.line_parts() for outcome in outcomes])
 
 
 def shown(path: str) -> str:

@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING
 
 from dumpcore.text import printable
 from dumpcore.triage.compare import Standing
-from dumpcore.triage.entries import Entry, Outcome, shown
+from dumpcore.triage.entries import Entry, Outcome, json_lines, shown
 
 if TYPE_CHECKING:
     from dumpcore.triage.survey import Survey
@@ -19,8 +19,6 @@ _COLUMNS = "path ok error dump_id kind signature build captured_at exception_cod
 # A spreadsheet runs a cell that starts with one of these as a formula.
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 _SPOOLED_IN_MEMORY = 32 << 20
-# Larger blocks come fresh from the system each time, and their page faults cost more than the rows.
-_ROWS_A_WRITE = 12
 
 
 class JsonLines:
@@ -28,10 +26,11 @@ class JsonLines:
     ending = "null}\n"
 
     @staticmethod
-    def lines(batch: Sequence[Outcome]) -> str:
-        text = "".join([outcome.json() for outcome in batch])
+    def lines(batch: Sequence[Outcome]) -> bytes:
+        if (lines := json_lines(batch)).isascii():
+            return lines
         # PowerShell decodes a pipe in the console's code page, which only ASCII survives.
-        return text if text.isascii() else re.sub(r"[^\0-\x7f]+", lambda run: json.dumps(run[0])[1:-1], text)
+        return re.sub(r"[^\0-\x7f]+", lambda run: json.dumps(run[0])[1:-1], lines.decode()).encode()
 
     @staticmethod
     def ending_with(status: str) -> str:
@@ -43,10 +42,10 @@ class Csv:
     ending = "\r\n"
 
     @staticmethod
-    def lines(batch: Sequence[Outcome]) -> str:
+    def lines(batch: Sequence[Outcome]) -> bytes:
         text = io.StringIO()
         csv.writer(text).writerows(map(_cells, batch))
-        return text.getvalue()
+        return text.getvalue().encode()
 
     @staticmethod
     def ending_with(status: str) -> str:
@@ -69,8 +68,7 @@ class RowWriter:
     def write(self, batch: Sequence[Outcome]) -> None:
         self._out.write(self._header.encode())
         self._header = ""
-        for start in range(0, len(batch), _ROWS_A_WRITE):
-            (self._held or self._out).write(self._form.lines(batch[start : start + _ROWS_A_WRITE]).encode())
+        (self._held or self._out).write(self._form.lines(batch))
         if self._held:
             self._signatures += [each.stack.signature.text if type(each) is Entry else None for each in batch]
 

@@ -90,12 +90,13 @@ class Reader:
                 for index, row in self._walk(self._scope(folder), sources):
                     if isinstance(row, DumpcoreError):
                         outcomes[index] = Failure.of(batch[index], row)
-                    else:
-                        facts = row.facts()
-                        stack = self._stacks.get(facts[0]) or self._new_stack(facts[0], facts[3], row)
-                        if (traits := self._traits.get(facts[1])) is None:
-                            traits = self._new_traits(facts[1], row)
-                        outcomes[index] = Entry(batch[index], stack, *facts[2:], traits)
+                        continue
+                    key, traits_key, dump_id, head, addresses, build, time, machine = row.facts()
+                    stack = self._stacks.get(key) or self._new_stack(key, head, row)
+                    if (traits := self._traits.get(traits_key)) is None:
+                        traits = self._new_traits(traits_key, row)
+                    fields = (batch[index], stack, dump_id, head, addresses, build, time, machine, traits)
+                    outcomes[index] = tuple.__new__(Entry, fields)  # Half the time of `Entry(...)`.
         return [outcomes[index] for index in range(len(batch))]
 
     def builds(self, batch: Sequence[Crash]) -> list[str | None]:

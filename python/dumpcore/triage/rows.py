@@ -1,5 +1,6 @@
 """A triage as a stream of rows."""
 
+import io
 import os
 from collections.abc import Iterable, Iterator
 
@@ -8,6 +9,7 @@ from dumpcore.errors import RequestError
 from dumpcore.intake import discover
 from dumpcore.report import TriageRow
 from dumpcore.symbols import SymbolFinder
+from dumpcore.triage.entries import json_lines
 from dumpcore.triage.reading import Reader, batches
 
 _Path = str | os.PathLike[str]
@@ -21,4 +23,6 @@ def stream(
         raise RequestError("invalid_request", f"jobs must be at least 1, not {jobs}")
     crashes = discover([paths] if isinstance(paths, str | os.PathLike) else paths)
     outcomes = Reader(finder, active_rules(), traits=False).read_all(batches(crashes), jobs)
-    return (TriageRow.model_validate_json(outcome.json()) for batch in outcomes for outcome in batch)
+    return (
+        TriageRow.model_validate_json(line) for batch in outcomes for line in io.BytesIO(json_lines(batch))
+    )

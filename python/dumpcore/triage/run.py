@@ -76,7 +76,7 @@ class Run:
         with closing(self.saving.around(read_all, work) if self.saving else read_all(work)) as results:
             for batch in results:
                 self.done += len(batch)
-                self.unreadable += sum(type(outcome) is Failure for outcome in batch)
+                self.unreadable += list(map(type, batch)).count(Failure)
                 if self._buckets:
                     self._tally.add(batch)
                 yield batch

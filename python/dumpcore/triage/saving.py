@@ -18,6 +18,7 @@ from pathlib import Path
 from dumpcore.blame.rules import Rules
 from dumpcore.errors import RequestError
 from dumpcore.intake import Crash
+from dumpcore.intake.crash import current_stamps
 from dumpcore.store import Store
 from dumpcore.symbols import ModuleIds, SymbolFinder
 from dumpcore.triage.entries import Failure, Outcome, Stack, StackModule, shown
@@ -27,6 +28,8 @@ ReadAll = Callable[[Iterable[Sequence[Crash]]], Generator[list[Outcome]]]
 
 # A killed run loses at most this much work.
 _SECONDS_BETWEEN_COMMITS = 0.25
+# The last commit has no reading to overlap with, so it is kept short.
+_INPUTS_A_COMMIT = 2500
 # These failures lie in the file itself. Any other may be gone by the next run.
 _LASTING = {"empty_dump", "not_a_dump", "kernel_dump", "truncated_dump", "damaged_dump", "dump_too_large"}
 _LONGEST_NAME = 200
@@ -75,7 +78,7 @@ class Saving:
                 # A run with no input must leave an earlier save as it is.
                 self._run = self._run or self._begin()
                 paths = [self._stored_path(crash.path) for crash in batch]
-                stamps = [crash.current_stamp() for crash in batch]
+                stamps = current_stamps(batch)
                 known = self._recall(batch, paths, stamps)
                 plans.append((paths, stamps, known))
                 yield [crash for crash, outcome in zip(batch, known, strict=True) if outcome is None]
@@ -89,7 +92,8 @@ class Saving:
                         outcome or self._keep(next(fresh), path, stamp)
                         for path, stamp, outcome in zip(*plans.popleft(), strict=True)
                     ]
-                    if time.monotonic() > due:
+                    is_full = len(self._unwritten.inputs) >= _INPUTS_A_COMMIT
+                    if (is_full and (not writing or writing.done())) or time.monotonic() > due:
                         if writing:
                             writing.result()
                         writing = writer.submit(self._write, self._unwritten)
@@ -178,7 +182,7 @@ class Saving:
 
     def _keep_stack(self, stack: Stack) -> int:
         number = self._stack_ids[stack.digest] = self._id_of(stack.digest)
-        values = (stack.signature.text, stack.head, stack.frames(), json.dumps(stack.modules), stack.detail)
+        values = (stack.signature.text, stack.head, stack.frames, json.dumps(stack.modules), stack.detail)
         self._unwritten.stacks.append((number, self._run, *values))
         return number
 

@@ -1,9 +1,11 @@
 //! Reading many dumps in one call.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use dumpcore_engine::batch::{self, Reading};
 use dumpcore_engine::error::guarded;
+use dumpcore_engine::source::stamp_of;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
@@ -80,4 +82,9 @@ pub fn builds(py: Python<'_>, sources: Vec<CrashInput>) -> Vec<Option<String>> {
     let build =
         |source: CrashInput| Some(guarded(|| batch::build(source.into_dump().open()?)).ok()??.to_string());
     py.detach(|| sources.into_iter().map(build).collect())
+}
+
+#[pyfunction]
+pub fn stamps(py: Python<'_>, paths: Vec<PathBuf>) -> Vec<Option<String>> {
+    py.detach(|| paths.iter().map(|path| stamp_of(path)).collect())
 }

@@ -8,16 +8,28 @@ use dumpcore_engine::source::Source;
 use dumpcore_engine::{Error, Result, unreal};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::{PyBytes, PyTuple};
 
 pyo3::import_exception!(dumpcore.errors, DumpError);
 pyo3::import_exception!(dumpcore.errors, RequestError);
 pyo3::import_exception!(dumpcore.errors, SymbolError);
 
 /// A dump's content, or its path.
-#[derive(FromPyObject)]
 pub enum Input {
     Bytes(PyBackedBytes),
     Path(PathBuf),
+}
+
+// A derived conversion raises an exception for each variant that does not fit, at microseconds a dump.
+impl FromPyObject<'_, '_> for Input {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        Ok(match object.cast::<PyBytes>() {
+            Ok(bytes) => Self::Bytes(bytes.to_owned().into()),
+            Err(_) => Self::Path(object.extract()?),
+        })
+    }
 }
 
 impl Input {
@@ -30,10 +42,21 @@ impl Input {
 }
 
 /// A dump, or a dump and the Unreal crash context that came with it.
-#[derive(FromPyObject)]
 pub enum CrashInput {
     Alone(Input),
     WithContext(Input, Input),
+}
+
+impl FromPyObject<'_, '_> for CrashInput {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        if object.is_instance_of::<PyTuple>() {
+            object.extract().map(|(dump, context)| Self::WithContext(dump, context))
+        } else {
+            object.extract().map(Self::Alone)
+        }
+    }
 }
 
 impl CrashInput {

@@ -6,13 +6,14 @@ mod dump;
 mod facts;
 mod files;
 mod inspector;
+mod lines;
 mod search;
 mod unreal;
 
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
-    use crate::batch::{Batches, Row, builds};
+    use crate::batch::{Batches, Row, builds, stamps};
     #[pymodule_export]
     use crate::dump::{Dump, code_name, fail_fast_name};
     #[pymodule_export]
@@ -21,6 +22,8 @@ mod _native {
     use crate::files::{Binary, Catalog, ModuleKey, Need, Symbols, expand_cabinet};
     #[pymodule_export]
     use crate::inspector::Inspector;
+    #[pymodule_export]
+    use crate::lines::fill_lines;
     #[pymodule_export]
     use crate::search::{list_files, search_files};
     #[pymodule_export]

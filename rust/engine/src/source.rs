@@ -10,7 +10,12 @@ use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
+use rustc_hash::FxHashMap;
+
+const BLOCK: u64 = 4096;
+/// Past this many blocks a file's cache starts again.
+const MOST_BLOCKS: usize = 256;
 
 pub enum Source {
     Memory(Box<dyn Deref<Target = [u8]> + Send + Sync>),
@@ -21,6 +26,8 @@ pub struct DiskFile {
     path: PathBuf,
     stamp: Stamp,
     handle: RwLock<Option<File>>,
+    /// By offset: the blocks that small reads have touched since the file was last released.
+    blocks: Option<Mutex<FxHashMap<u64, Box<[u8]>>>>,
 }
 
 #[derive(PartialEq)]
@@ -37,9 +44,12 @@ impl From<Metadata> for Stamp {
 
 impl Source {
     pub fn open(path: &Path) -> io::Result<Self> {
-        let file = File::open(path)?;
-        let stamp = file.metadata()?.into();
-        Ok(Self::File(DiskFile { path: path.to_owned(), stamp, handle: RwLock::new(Some(file)) }))
+        DiskFile::open(path).map(Self::File)
+    }
+
+    /// For a file whose tables are searched where they lie, a few bytes at a time.
+    pub fn open_cached(path: &Path) -> io::Result<Self> {
+        Ok(Self::File(DiskFile { blocks: Some(Mutex::default()), ..DiskFile::open(path)? }))
     }
 
     pub fn len(&self) -> u64 {
@@ -82,6 +92,7 @@ impl Source {
     pub fn release(&self) {
         if let Self::File(file) = self {
             *file.handle.write() = None;
+            file.blocks.iter().for_each(|blocks| *blocks.lock() = FxHashMap::default());
         }
     }
 
@@ -94,7 +105,34 @@ impl Source {
 }
 
 impl DiskFile {
+    fn open(path: &Path) -> io::Result<Self> {
+        let file = File::open(path)?;
+        let stamp = file.metadata()?.into();
+        Ok(Self { path: path.to_owned(), stamp, handle: RwLock::new(Some(file)), blocks: None })
+    }
+
     fn read_into(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        let start = offset - offset % BLOCK;
+        let within = (offset - start) as usize..(offset - start) as usize + buffer.len();
+        let Some(blocks) = self.blocks.as_ref().filter(|_| within.end as u64 <= BLOCK) else {
+            return self.read_from_disk(offset, buffer);
+        };
+        if let Some(block) = blocks.lock().get(&start) {
+            buffer.copy_from_slice(&block[within]);
+            return Ok(());
+        }
+        let mut block = vec![0; BLOCK.min(self.stamp.len - start) as usize];
+        self.read_from_disk(start, &mut block)?;
+        buffer.copy_from_slice(&block[within]);
+        let mut blocks = blocks.lock();
+        if blocks.len() >= MOST_BLOCKS {
+            blocks.clear();
+        }
+        blocks.insert(start, block.into());
+        Ok(())
+    }
+
+    fn read_from_disk(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         let changed = || io::Error::other(format!("{} changed after it was opened", self.path.display()));
         let mut read = |file: &File| {
             read_exact_at(file, buffer, offset)
@@ -109,6 +147,13 @@ impl DiskFile {
         }
         read(self.handle.write().insert(file))
     }
+}
+
+/// Text that changes when the file does: its size, and its time in nanoseconds.
+pub fn stamp_of(path: &Path) -> Option<String> {
+    let Stamp { len, modified } = path.metadata().ok()?.into();
+    let age = modified?.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_else(|before| before.duration());
+    Some(format!("{len}:{}", age.as_nanos()))
 }
 
 #[cfg(unix)]

@@ -1,11 +1,13 @@
 //! Many dumps, each reduced to a row about its relevant thread. What dumps share is worked out once.
 
+mod line;
 mod shared;
 mod stack;
 mod traits;
 
 use std::sync::Arc;
 
+pub use line::Line;
 use serde::Serialize;
 pub use shared::Shared;
 use shared::Shelf;
@@ -96,10 +98,10 @@ impl Reader {
             let stack = Stack::new(&process, &subject, &used);
             (stack.frames.len(), stack)
         });
-        let mut addresses = String::with_capacity(16 * stack.value.physical.len());
+        let mut addresses = Vec::with_capacity(16 * stack.value.physical.len());
         for &index in &stack.value.physical {
             push_hex(&mut addresses, subject.walk.frames[index].address.value());
-            addresses.push(' ');
+            addresses.push(b' ');
         }
         addresses.pop();
         let dump_id = dump.id();
@@ -112,12 +114,13 @@ impl Reader {
             captured_at: captured_at.as_deref(),
             exception: dump.exception.as_ref().map(Into::into),
         };
-        let head = serde_json::to_string(&head).expect("a row has only text for keys");
+        let mut json = Vec::with_capacity(512);
+        serde_json::to_writer(&mut json, &head).expect("a row has only text for keys");
         Reading::Row(Row {
             stack,
             dump_id,
-            head: head[1..head.len() - 1].to_owned(),
-            addresses,
+            head: str::from_utf8(&json[1..json.len() - 1]).expect("JSON is UTF-8").to_owned(),
+            addresses: String::from_utf8(addresses).expect("hex is ASCII"),
             build,
             captured_at,
             machine: dump.client_id().or_else(|| unreal::machine(dump)),
@@ -127,10 +130,11 @@ impl Reader {
 }
 
 /// As `{:#x}` does, several times as fast.
-fn push_hex(text: &mut String, value: u64) {
-    text.push_str("0x");
-    let digits = (0..=value.max(1).ilog2() / 4).rev().map(|place| (value >> (4 * place)) as usize & 15);
-    text.extend(digits.map(|digit| char::from(b"0123456789abcdef"[digit])));
+fn push_hex(text: &mut Vec<u8>, value: u64) {
+    let digits: [u8; 16] =
+        std::array::from_fn(|at| b"0123456789abcdef"[(value >> (60 - 4 * at)) as usize & 15]);
+    text.extend_from_slice(b"0x");
+    text.extend_from_slice(&digits[value.max(1).leading_zeros() as usize / 4..]);
 }
 
 /// A dump's build. No stack is walked.

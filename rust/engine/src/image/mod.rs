@@ -43,7 +43,7 @@ pub enum TableEntry<const SIZE: usize> {
 
 impl Image {
     pub fn open(path: &Path) -> Result<Self> {
-        let source = Source::open(path)?;
+        let source = Source::open_cached(path)?;
         let headers = Headers::parse(&source.read(0, source.len().min(HEADERS_LEN as u64) as usize)?)
             .map_err(|error| Error::BadBinary(error.to_string()))?;
         let ends = headers

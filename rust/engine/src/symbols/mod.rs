@@ -156,7 +156,7 @@ const FOREIGN: [(&[u8], &str); 5] = [
 
 impl Symbols {
     pub fn open(path: &Path) -> Result<Self> {
-        Self::new(Source::open(path)?)
+        Self::new(Source::open_cached(path)?)
     }
 
     pub fn new(source: Source) -> Result<Self> {
