@@ -1,38 +1,47 @@
 """The command line."""
 
 import errno
+import gc
 import io
 import os
 import sys
 
-from cyclopts import App, CycloptsError
-
 from dumpcore.errors import DumpcoreError
 from dumpcore.text import printable
 
-# Each command's module is imported only when that command runs.
-COMMANDS: dict[str, str] = {
-    "analyze": "dumpcore.cli.analyze:analyze",
-    "graph": "dumpcore.cli.graph:graph",
-    "saved-runs": "dumpcore.cli.triage:saved_runs",
-    "serve": "dumpcore.cli.serve:serve",
-    "triage": "dumpcore.cli.triage:triage",
-    "workbench": "dumpcore.cli.workbench:workbench",
+# Each command's module is imported only when that command runs, so the list of commands needs its own words.
+COMMANDS: dict[str, tuple[str, str]] = {
+    "analyze": ("analyze:analyze", "Say why one program crashed."),
+    "graph": ("graph:graph", "Search, show, import and export the debugging graph."),
+    "saved-runs": ("triage:saved_runs", "List the runs that `triage --save` has kept."),
+    "serve": ("serve:serve", "Serve MCP over standard input and output. The options apply to every dump."),
+    "triage": ("triage:triage", "Sort many dumps into buckets, one for each bug."),
+    "workbench": ("workbench:workbench", "Try, inspect and replay MCP calls in a browser."),
 }
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def main() -> None:
     """Run one command and exit: 0 done, 1 could not do the job, 2 wrong usage, 3 new buckets."""
+    # What is imported lives to the end, so the collector need not search it: not now, later or at exit.
+    gc.disable()
+    from cyclopts import App, CycloptsError
+
     about = (
         "Read Windows crash dumps and say why each crashed. `dumpcore PATH...` is `dumpcore triage PATH...`."
     )
     app = App(name="dumpcore", help=about)
-    for name, target in COMMANDS.items():
-        app.command(target, name=name)
+    for name, (target, summary) in COMMANDS.items():
+        app.command(f"dumpcore.cli.{target}", name=name, help=summary)
     _prepare_output()
     words = sys.argv[1:]
     if words and words[0] not in (*COMMANDS, *app.help_flags, *app.version_flags):
         words.insert(0, "triage")
+    if words and words[0] in COMMANDS:
+        app[words[0]]  # Imports it.
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.enable()
     try:
         try:
             app(words, exit_on_error=False)

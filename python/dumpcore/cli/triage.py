@@ -1,6 +1,5 @@
 """`dumpcore triage`, which is also what `dumpcore PATH...` runs, and `dumpcore saved-runs`."""
 
-import gc
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -20,7 +19,6 @@ if TYPE_CHECKING:
 _Count = Annotated[int | None, Parameter(validator=validators.Number(gt=0))]
 _NEW_BUCKETS = 3
 _MANY_BUCKETS = 200
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def triage(
@@ -69,9 +67,6 @@ def triage(
     run = Run(analyzer, plan, buckets=wants_buckets)
     rows = RowWriter(format, sys.stdout.buffer, hold=baseline is not None) if by_row else None
 
-    # The collector would otherwise search all that is imported, again and again, as rows come and go.
-    gc.freeze()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     quiet = by_row and sys.stdout.isatty()
     with progress(analyzer.finder, quiet=quiet) as show, closing(run.outcomes()) as batches:
         for batch in batches:
