@@ -5,8 +5,6 @@ python -m scripts.benchmark.long_server [--dumps 10000] [--builds 500]
 
 import os
 import random
-import shutil
-import struct
 import sys
 import tempfile
 from pathlib import Path
@@ -16,9 +14,7 @@ import cyclopts
 import psutil
 from mcp import Client, StdioServerParameters
 
-from scripts.benchmark.dumps import TIME_IN_HEADER
-
-GAME = Path(__file__).parents[2] / "fixtures/game"
+from scripts.benchmark.sizes import GAME, make_builds, restamped
 
 
 def main(*, dumps: int = 10_000, builds: int = 500) -> None:
@@ -28,20 +24,7 @@ def main(*, dumps: int = 10_000, builds: int = 500) -> None:
 
 
 async def _serve(folder: Path, dumps: int, builds: int) -> None:
-    exe = (GAME / "game.exe").read_bytes()
-    guid = exe[exe.index(b"RSDS") + 4 :][:16]
-    (linked,) = struct.unpack_from("<4s", exe, struct.unpack_from("<I", exe, 0x3C)[0] + 8)
-
-    def of_build(file: Path, build: int) -> bytearray:
-        number = struct.pack("<I", build + 1)
-        return bytearray(file.read_bytes().replace(guid, number + guid[4:]).replace(linked, number))
-
-    for build in range(builds):
-        (folder / f"builds/{build}").mkdir(parents=True)
-        for name in ("game.exe", "game.pdb"):
-            (folder / f"builds/{build}/{name}").write_bytes(of_build(GAME / name, build))
-    for name in ("physics.dll", "physics.pdb"):
-        shutil.copy(GAME / name, folder / "builds")
+    of_build = make_builds(builds, folder / "builds")
     (folder / "dumps").mkdir()
     words = ["-m", "dumpcore", "serve", "--symbols", str(folder / "builds")]
     environment = os.environ | {"DUMPCORE_HOME": str(folder / "home")}
@@ -51,8 +34,7 @@ async def _serve(folder: Path, dumps: int, builds: int) -> None:
         print("| Dumps | Resident MB | Open files | Threads |\n|---|---|---|---|")
         for index in range(1, dumps + 1):
             content = of_build(chooser.choice(crashes), chooser.randrange(builds))
-            struct.pack_into("<I", content, TIME_IN_HEADER, index)
-            (dump := folder / f"dumps/{index}.dmp").write_bytes(content)
+            (dump := folder / f"dumps/{index}.dmp").write_bytes(restamped(content, chooser))
             answer = await client.call_tool("analyze_dump", {"dump_path": str(dump)})
             if answer.is_error or answer.structured_content["symbol_quality"] != "good":
                 sys.exit(f"Dump {index} was not named: {answer.structured_content}")

@@ -53,6 +53,7 @@ class Bench:
     peers: Peers
     rounds: int
     clock: Clock
+    seed: int = 0
 
     def run(self, command: Command, one_core: bool = False) -> Run:
         """Runs the command with an empty dumpcore home, and its output going to a file."""
