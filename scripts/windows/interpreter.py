@@ -26,4 +26,6 @@ def install(python: Path, folder: Path) -> Path:
     command = ["uv", "pip", "install", "--quiet", "--no-deps", *platform, f"--target={packages}", "-r", "-"]
     subprocess.run(command, input=requirements, check=True)
     (packages / "dumpcore.pth").write_text(windows_path(ROOT / "python"), encoding="utf-8")
+    # Wine 8 ends a process that calls CopyFile2, which `shutil` does without.
+    (packages / "wine.pth").write_text('import _winapi; vars(_winapi).pop("CopyFile2", 0)', encoding="utf-8")
     return folder / "python.exe"
