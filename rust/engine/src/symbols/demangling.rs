@@ -1,7 +1,8 @@
-//! The demangler, kept from the names that would exhaust its stack or the memory.
+//! The demanglers, kept from the names that would exhaust the stack or the memory.
 
-use std::thread;
+use std::{fmt, thread};
 
+use cpp_demangle::{DemangleOptions, Symbol};
 use msvc_demangler::DemangleFlags;
 
 /// The compiler hashes longer names.
@@ -21,6 +22,23 @@ pub fn demangle(name: &str, flags: DemangleFlags) -> Option<String> {
     }
     let builder = thread::Builder::new().stack_size(name.len() * STACK_A_LETTER);
     thread::scope(|scope| builder.spawn_scoped(scope, work).ok()?.join().ok()?)
+}
+
+/// A name of GCC's ABI, which MinGW's programs have. This demangler limits its own recursion.
+pub fn itanium(name: &str) -> Option<String> {
+    let name = Some(name).filter(|it| it.starts_with("_Z") && it.len() <= LONGEST)?;
+    let (options, mut text) = (DemangleOptions::new().no_params().no_return_type(), Bounded(String::new()));
+    Symbol::new(name).ok()?.structured_demangle(&mut text, &options).ok()?;
+    Some(text.0)
+}
+
+struct Bounded(String);
+
+impl fmt::Write for Bounded {
+    fn write_str(&mut self, part: &str) -> fmt::Result {
+        self.0.push_str(part);
+        if self.0.len() as u64 > LARGEST_EXPANSION { Err(fmt::Error) } else { Ok(()) }
+    }
 }
 
 /// The most letters that a name can stand for. A digit may repeat any part that ended before it.

@@ -10,12 +10,12 @@ pub fn undecorate(name: &str, x86: bool) -> String {
         return demangle(name).unwrap_or_else(|| name.to_owned());
     }
     let bare = argument_suffix(name).map_or(name, |(bare, _)| bare);
-    match bare.strip_suffix('@') {
+    let plain = match bare.strip_suffix('@') {
         Some(vectorcall) => vectorcall,
         None if x86 => bare.strip_prefix(['_', '@']).unwrap_or(bare),
         None => name,
-    }
-    .to_owned()
+    };
+    demangling::itanium(plain).unwrap_or_else(|| plain.to_owned())
 }
 
 fn demangle(name: &str) -> Option<String> {
@@ -43,8 +43,11 @@ pub fn vtable_class(name: &str) -> Option<String> {
     Some(parts.join("::"))
 }
 
-/// A type as RTTI spells it, such as `?AVbad_alloc@std@@`, `H` or `PEAD`.
+/// A type as RTTI spells it, such as `?AVbad_alloc@std@@`, `H` or `PEAD`, or in GCC's ABI `_ZTISt9bad_alloc`.
 pub fn type_name(decorated: &str) -> Option<String> {
+    if let Some(described) = demangling::itanium(decorated) {
+        return Some(described.strip_prefix("typeinfo for ")?.to_owned());
+    }
     // The demangler takes no bare type, so it is given a variable of that type.
     let variable = format!("?x@@3{}A", decorated.strip_prefix("?A").unwrap_or(decorated));
     let flags = DemangleFlags::NO_CLASS_TYPE | DemangleFlags::NO_MS_KEYWORDS | DemangleFlags::MS_TYPENAMES;
@@ -119,6 +122,10 @@ mod tests {
             ("@fast@12", true, "fast"),
             ("vector@@16", false, "vector"),
             ("_initterm", false, "_initterm"),
+            ("_ZNSt6thread4joinEv", false, "std::thread::join"),
+            ("__ZSt9terminatev", true, "std::terminate"),
+            ("_Znwy", false, "operator new"),
+            ("_Zone", false, "_Zone"),
             ("?broken", false, "?broken"),
         ] {
             assert_eq!(undecorate(name, x86), expected);
