@@ -53,6 +53,11 @@ def test_a_name_like_fatal_is_passed_over_only_when_the_program_stopped_itself()
     assert sign(["Log::fatal", "Load"]) == "access violation | Log::fatal"
 
 
+def test_a_handler_that_the_runtime_called_is_passed_over():
+    assert sign(["abort", "WriteLog", "OnTerminate", "terminate", "Load"], "0xC0000409") == "fail fast | Load"
+    assert sign(["WriteLog", "OnTerminate", "terminate", "Load"]) == "access violation | WriteLog"
+
+
 def test_a_lambda_with_no_scope_in_its_name_is_known_by_its_file():
     assert sign(["<lambda_9f1c>::operator()", "Run"]) == "access violation | {lambda} in a.cpp"
 

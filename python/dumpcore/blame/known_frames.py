@@ -29,7 +29,7 @@ SKIP_FUNCTIONS = {
         _CallSettingFrame* FindHandler __cxa_* __cxxabiv1::* __gxx_* _Unwind_* __clang_call_terminate
         __scrt_* __acrt_* __crt_* __vcrt_* __std_* __stdio_common_* _guard_* __guard_* __asan* __sanitizer*
         RaiseException RaiseFailFastException DebugBreak __debugbreak __fastfail KiUserExceptionDispatch*
-        _alldiv _aulldiv _allrem _aullrem __divdi3 __udivdi3 __moddi3 __umoddi3
+        _alldiv _aulldiv _allrem _aullrem __divdi3 __udivdi3 __moddi3 __umoddi3 __terminate __mingw_*
     """,
     "a memory or string routine": """
         memcpy memcpy_* memmove memmove_* memset memset_* memcmp memchr wmemcpy wmemmove wmemset wmemcmp
@@ -70,7 +70,8 @@ SKIP_FUNCTIONS = {
     """,
     "a wait": """
         FEventWin::Wait FEvent::Wait FWindowsPlatformProcess::Sleep* FWindowsCriticalSection::*
-        FWindowsRWLock::* FScopeLock::* UE::TScopeLock::* Windows::EnterCriticalSection
+        FWindowsRWLock::* FScopeLock::* UE::TScopeLock::* Windows::EnterCriticalSection pthread_* _pthread_*
+        __pthread_* __gthread_* do_sema_b_wait* sem_wait sem_timedwait nanosleep
     """,
     "a container or smart pointer": """
         std::* stdext::* __gnu_cxx::* eastl::* boost::container::* boost::shared_ptr::* boost::throw_exception
@@ -100,6 +101,14 @@ SKIP_WHEN_RAISED = {
         winrt::throw_hresult winrt::check_hresult _com_issue_error* _com_raise_error
     """,
 }
+
+# The runtime calls a program's handlers from these, so whatever lies above them is not the cause.
+HANDLER_CALLERS = {
+    *("raise", "terminate", "std::terminate", "__cxxabiv1::__terminate", "__cxa_throw"),
+    *("__clang_call_terminate", "_purecall", "_invalid_parameter", "_invalid_parameter_internal"),
+}
+# What crash reporters' handlers report an abort or an invalid parameter as.
+HANDLER_CODES = {"0x40000015", "0xC000000D", "0xC0000417"}
 
 GRAPHICS_DRIVERS = {
     "NVIDIA": "nvwgf2um* nvd3dum* nvoglv* nvldumd* nvgpucomp* nvcuda* nvrtum*",

@@ -145,7 +145,13 @@ def _parse(content: bytes) -> Rules:
     return Rules(project)
 
 
+_RUNTIMES = _Patterns(known_frames.SKIP_MODULES["the C++ runtime"].split())
 _GPU_VENDORS = {name: _Patterns(patterns.split()) for name, patterns in known_frames.GRAPHICS_DRIVERS.items()}
+
+
+def is_runtime_module(module: str) -> bool:
+    """Whether a module is a C or C++ runtime."""
+    return _RUNTIMES.match(module.lower())
 
 
 def gpu_vendor(module: str) -> str | None:

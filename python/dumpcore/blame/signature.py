@@ -12,6 +12,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from dumpcore.blame.handlers import handler_depth
 from dumpcore.blame.names import plain_name
 from dumpcore.blame.rules import Rules, active_rules
 
@@ -99,6 +100,11 @@ def was_raised(kind: str, exception: CrashException | None) -> bool:
     return kind != "crash" or exception is None or exception.code not in _ACCIDENTS
 
 
+def suspects(kind: str, exception: CrashException | None, frames: Sequence[Frame]) -> Sequence[Frame]:
+    """The frames among which to look for the cause: all but a handler's."""
+    return frames[handler_depth(exception, frames) :] if was_raised(kind, exception) else frames
+
+
 def explain(
     kind: str,
     exception: CrashException | None,
@@ -128,6 +134,9 @@ def explain(
 
     prefixes: dict[str, None] = {}
     reasons: dict[str, None] = {}
+    if len(suspected := suspects(kind, exception, frames)) < len(frames):
+        frames = suspected
+        reasons["Passed over the frames that ran once the runtime was stopping the program."] = None
     own: list[Frame] = []
     overflowed = exception is not None and exception.code == _STACK_OVERFLOW
     for frame in frames[:_CYCLE_WINDOW] if overflowed else frames:

@@ -6,7 +6,7 @@ from dumpcore.blame.names import plain_name
 from dumpcore.diagnosis.access import NULL_REGION, Access
 from dumpcore.diagnosis.scene import Scene
 from dumpcore.diagnosis.tables.routines import ARGUMENT_USES
-from dumpcore.diagnosis.wording import called, place
+from dumpcore.diagnosis.wording import called, familiar, place
 from dumpcore.report import Frame
 
 if TYPE_CHECKING:
@@ -30,7 +30,10 @@ def pointer(scene: Scene, access: Access) -> Named | None:
     found = _operands(scene, top) if access.use else None
     for each in found.accesses if found else ():
         if top and each.base.location in access.pointers and (name := _named(each.base, top)):
-            member = each.member and f"{'writing' if access.kind == 'write' else 'reading'} `{each.member}`"
+            member = (
+                each.member
+                and f"{'writing' if access.kind == 'write' else 'reading'} `{familiar(each.member)}`"
+            )
             if each.member and each.member.endswith("__vfptr"):
                 member = "reading its vtable"
             return name._replace(member=member, evidence=name.evidence or _given_as(scene, each.base, top))
@@ -61,7 +64,7 @@ def _operands(scene: Scene, frame: Frame | None) -> "Operands | None":
 def _named(operand: "Operand", frame: Frame) -> Named | None:
     if not operand.expression:
         return None
-    subject = f"`{operand.expression}`" + (f" (`{operand.type}`)" if operand.type else "")
+    subject = f"`{operand.expression}`" + (f" (`{familiar(operand.type)}`)" if operand.type else "")
     if operand.expression.endswith("->__vfptr"):
         subject = f"the vtable pointer of `{operand.expression.removesuffix('->__vfptr')}`"
     if operand.function and plain_name(operand.function) != plain_name(frame.function or ""):

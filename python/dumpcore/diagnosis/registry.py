@@ -33,6 +33,7 @@ RULES = (
     Rule(".illegal_instruction", "illegal_instruction"),
     Rule(".stack_overflow", "stack_overflow"),
     Rule(".assertion", "assertion fail_fast abort breakpoint"),
+    Rule(".gcc_exception", "cpp_exception fail_fast abort"),
     Rule(".out_of_memory", "out_of_memory cpp_exception fail_fast abort breakpoint"),
     Rule(".cpp_exception", "cpp_exception fail_fast abort breakpoint"),
     Rule(".fail_fast", "fail_fast abort invalid_parameter"),

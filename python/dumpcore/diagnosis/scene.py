@@ -1,12 +1,12 @@
 """What every rule is given: the dump, the thread that matters, and the frame to blame."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
 from dumpcore import _native
 from dumpcore.blame.rules import Rules, active_rules
-from dumpcore.blame.signature import was_raised
+from dumpcore.blame.signature import suspects, was_raised
 from dumpcore.diagnosis.wording import called, place
 from dumpcore.dump import Dump
 from dumpcore.report import Confidence, Finding, Frame, Thread
@@ -53,7 +53,7 @@ class Scene:
     def _system(self) -> set[str]:
         return {key.code_file for _, key in self.dump.native.used_modules() if key.is_system}
 
-    def first_to_blame(self, frames: list[Frame]) -> Frame | None:
+    def first_to_blame(self, frames: Sequence[Frame]) -> Frame | None:
         return self._rules.first_to_blame(frames, raised=self.raised, system=self._system)
 
     def is_own(self, frame: Frame) -> bool:
@@ -62,7 +62,11 @@ class Scene:
 
     @cached_property
     def blamed(self) -> Frame | None:
-        return self.first_to_blame(self.frames)
+        return self.first_to_blame(self.suspects)
+
+    @cached_property
+    def suspects(self) -> Sequence[Frame]:
+        return suspects(self.report.kind, self.report.exception, self.frames)
 
     def physical(self, thread: Thread) -> list[tuple[Frame, int]]:
         """A thread's frames that are not inlined, each with its stack pointer."""
@@ -114,9 +118,10 @@ class Scene:
         if blamed is None or blamed is top:
             return f"in {place(top)}"
         # How Windows and its runtime stop a program is no news.
-        if self.raised and not self.is_own(top):
+        if self.raised and (not self.is_own(top) or len(self.suspects) < len(self.frames)):
             return f"in {place(blamed)}"
-        name = top.function
+        # Of the library calls inlined into a function, its author knows only the outermost.
+        name = self.frames[blamed.index - 1].function if top.address == blamed.address else top.function
         if not name and self.frames[blamed.index - 1].module == top.module:
             name = self.callee(blamed)
         return f"in {called(name) if name else top.module}, called from {place(blamed)}"

@@ -1,5 +1,6 @@
 """How findings name places, numbers and text."""
 
+import re
 from collections.abc import Sequence
 
 from dumpcore import _native
@@ -10,10 +11,16 @@ from dumpcore.text import printable
 
 _LONGEST_QUOTE = 200
 _LISTED = 4
+_STRING = r"std::(?:__\w+::)?basic_string<(char|wchar_t), ?std::[\w:]+<\1>, ?std::[\w:]*allocator<\1> ?>"
 
 
 def called(function: str) -> str:
     return f"`{plain_name(function)}`"
+
+
+def familiar(name: str) -> str:
+    """A type or a member, with the standard strings as their users write them."""
+    return re.sub(_STRING, lambda match: "std::string" if match[1] == "char" else "std::wstring", name)
 
 
 def place(frame: Frame) -> str:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from dumpcore import _native
 from dumpcore.blame.rules import Rules
-from dumpcore.blame.signature import explain, was_raised
+from dumpcore.blame.signature import explain, suspects, was_raised
 from dumpcore.blame.similarity import stack_names
 from dumpcore.errors import DumpcoreError
 from dumpcore.intake import Crash
@@ -56,7 +56,8 @@ class Stack:
             if module.coverage != "full" and not module.is_system and rules.is_own_module(module.code_file)
         )
         system = {module.code_file for module in modules if module.is_system}
-        blamed = rules.first_to_blame(stack, raised=was_raised(kind, row.exception), system=system)
+        suspected = suspects(kind, row.exception, stack)
+        blamed = rules.first_to_blame(suspected, raised=was_raised(kind, row.exception), system=system)
         described = {module.code_file for module in modules if module.coverage == "full"}
         if blamed and blamed.module in described and blamed.function:
             # A function with no lines in a full PDB, as in a static library, will never have a better name.

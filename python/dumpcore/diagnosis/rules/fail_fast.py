@@ -46,5 +46,7 @@ def _abort_reason(scene: Scene) -> str | None:
     """The outermost runtime function that gives one."""
     if not (blamed := scene.blamed):
         return None
-    names = [*(frame.function for frame in scene.frames[: blamed.index]), scene.callee(blamed)]
+    above = scene.frames[: blamed.index]
+    inlined = [frame.function for frame in above if frame.address == blamed.address]
+    names = [*(frame.function for frame in above), scene.callee(blamed), *inlined]
     return next(filter(None, (ABORT_CALLERS.get(plain_name(name)) for name in reversed(names) if name)), None)

@@ -25,6 +25,7 @@ FAIL_FAST = {
 # Runtime functions that say why `abort` was called.
 ABORT_CALLERS = {
     "_purecall": "a pure virtual function was called",
+    "__cxa_pure_virtual": "a pure virtual function was called",
     "_invalid_parameter": FAIL_FAST[INVALID_ARGUMENT],
     "_invalid_parameter_noinfo": FAIL_FAST[INVALID_ARGUMENT],
     "_invalid_parameter_noinfo_noreturn": FAIL_FAST[INVALID_ARGUMENT],

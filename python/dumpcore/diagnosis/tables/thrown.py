@@ -1,7 +1,9 @@
-"""MSVC's C++ exceptions (ehdata.h, vcruntime_exception.h)."""
+"""MSVC's C++ exceptions (ehdata.h, vcruntime_exception.h), and the functions that tell of GCC's."""
 
 CODE = 0xE06D7363
 THROW_FUNCTION = "_CxxThrowException"
+GCC_THROW_FUNCTION = "__cxa_throw"
+GCC_NOEXCEPT_FUNCTION = "__clang_call_terminate"
 MAGIC_NUMBERS = (0x19930520, 0x19930521, 0x19930522, 0x01994000)
 
 # Where a `CONTEXT` keeps the instruction pointer, and the stack pointer.

@@ -67,6 +67,7 @@ FUNCTIONS = {
         _Smtx_lock_shared
     """,
     "std_mutex": "_Mtx_lock mtx_do_lock",
+    "pthread_mutex": "pthread_mutex_lock",
     "condition": """
         SleepConditionVariableCS SleepConditionVariableSRW RtlSleepConditionVariableCS
         RtlSleepConditionVariableSRW WaitOnAddress _Cnd_wait _Cnd_timedwait _Cnd_timedwait_for
@@ -83,7 +84,8 @@ HANDLE_TYPES = {
     "Process": "process",
 }
 
-LOCKS = {"critical_section", "srw_lock", "std_mutex", "lock", "mutex"}
+LOCKS = {"critical_section", "srw_lock", "std_mutex", "pthread_mutex", "lock", "mutex"}
+OWNERLESS_LOCKS = {"srw_lock", "pthread_mutex"}
 # These go on with no other thread's help.
 SELF_WAKING = {"running", "sleep", "io", "messages", "other", "unknown"}
 
@@ -92,6 +94,7 @@ PHRASES = {
     "critical_section": "waits for a critical section",
     "srw_lock": "waits for an SRW lock",
     "std_mutex": "waits for a std::mutex",
+    "pthread_mutex": "waits for a pthread mutex",
     "lock": "waits for a lock",
     "mutex": "waits for a mutex",
     "thread": "waits for a thread to end",
@@ -120,6 +123,7 @@ NO_OWNER = {
     "std_mutex": f"The owner is not in the dump. {_MEMORY}",
     "lock": f"The owner is not in the dump. {_MEMORY[:-1]}, unless it is an SRW lock.",
     "srw_lock": "An SRW lock records no owner, so no dump can name one.",
+    "pthread_mutex": "A plain pthread mutex, as MinGW's std::mutex is, records no owner.",
     "object": _HANDLES,
     "objects": _HANDLES,
 }

@@ -46,6 +46,9 @@ def callers(scene: Scene, thread: Thread) -> Callers:
     # A thread's first two frames are always Windows' own, and say nothing of the wait.
     system = frames[: own.index if own else -2]
     names = [frame.function for frame in system] + [scene.callee(own) if own and system else None]
+    # A runtime that is linked into the program lies between Windows' frames and the program's own.
+    if own and (blamed := scene.first_to_blame(frames)):
+        names += [frame.function for frame in frames[own.index : blamed.index]]
     listed = (_PRIMITIVES.get(plain_name(name)) for name in reversed(names) if name)
     return Callers(own, {(frame.module or "").lower() for frame in system}, next(filter(None, listed), None))
 
@@ -63,8 +66,8 @@ def blocking(scene: Scene, thread: Thread, stack: Callers) -> Blocking:
         for lock in _nearby_sections(scene, thread, stack, call):
             if lock.semaphore == first:
                 return _held(lock, proven=True)
-    if call.kind == "object" and stack.primitive == "critical_section":
-        return Blocking("critical_section")
+    if call.kind in ("object", "objects") and stack.primitive in ("critical_section", "pthread_mutex"):
+        return Blocking(stack.primitive)
     if stack.modules & known.MESSAGE_MODULES:
         return Blocking("messages")
     if call.kind == "object":

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from dumpcore.diagnosis.scene import Scene
-from dumpcore.diagnosis.tables.waiting import LOCKS, NO_OWNER
+from dumpcore.diagnosis.tables.waiting import LOCKS, NO_OWNER, OWNERLESS_LOCKS
 from dumpcore.diagnosis.waits.blocking import (
     Blocking,
     Callers,
@@ -67,7 +67,7 @@ def _wait(scene: Scene, members: list[tuple[Thread, Blocking]], indexes: dict[in
     handles = dict.fromkeys(handle for _, member in members for handle in member.handles)
     unowned = owner is None and not exited
     note = NO_OWNER.get(each.primitive) if unowned else None
-    if note and each.primitive in LOCKS - {"srw_lock"} and scene.report.dump_type == "full":
+    if note and each.primitive in LOCKS - OWNERLESS_LOCKS and scene.report.dump_type == "full":
         note = "The lock records no owner: it is an SRW lock, or was being handed on."
     return Wait(
         thread_ids=[member.thread_id for member, _ in members],

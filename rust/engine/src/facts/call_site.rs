@@ -61,7 +61,9 @@ fn decode_all(arch: Arch, mut bytes: &[u8], end: u64) -> Option<Vec<Instruction>
 }
 
 fn constant(instruction: &Instruction, shift: u64) -> Option<u64> {
-    if instruction.mnemonic() == Mnemonic::Lea {
+    // MinGW reaches another module's data through a pointer, whose own name tells which.
+    let is_pointer = instruction.is_ip_rel_memory_operand() && instruction.op0_register().size() == 8;
+    if instruction.mnemonic() == Mnemonic::Lea || is_pointer {
         return fixed_address(instruction, shift);
     }
     let last = instruction.op_count().checked_sub(1)?;
