@@ -75,6 +75,12 @@ def test_another_cpu_and_system_give_what_can_be_read():
     assert "macOS" in report.warnings[0]
 
 
+def test_a_module_past_the_end_of_the_address_space_holds_no_frame():
+    made = MadeDump().module("app.exe", 2**64 - 0x1000).thread(bytes(8), rip=2**64 - 1, rsp=0x10000)
+    report = dumpcore.analyze(bytes(made))
+    assert (report.modules[0].module, report.stack_frames[0].module) == ("app.exe", None)
+
+
 def test_a_file_that_shrinks_while_open_has_less_memory(tmp_path):
     full = case("shapes-x64/full_memory").copy(tmp_path)
     with dumpcore.Analyzer().open(full.dump) as dump:

@@ -62,7 +62,10 @@ impl ModuleList {
         let mut by_address = Vec::with_capacity(records.len() / RECORD_SIZE);
         by_address.extend((records.as_chunks::<RECORD_SIZE>().0.iter().zip(0..)).filter_map(
             |(record, index)| {
-                Some((u64_at(record, 0)? & address_mask, u32_at(record, 8).filter(|&size| size != 0)?, index))
+                let base = u64_at(record, 0)? & address_mask;
+                // A module that held the last address would be where a return to address zero lands.
+                let fits = |&size: &u32| size != 0 && base.checked_add(size.into()).is_some();
+                Some((base, u32_at(record, 8).filter(fits)?, index))
             },
         ));
         by_address.sort_unstable_by_key(|&(base, ..)| base);
