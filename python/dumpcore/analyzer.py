@@ -100,7 +100,7 @@ class Analyzer:
 
                 logs = describe(report, logs.files, personal_data=personal_data)
             if not report.unreal or report.unreal.has_dump:
-                (Fallback(cdb) if cdb else self._fallback).complete(report, loaded.dump, scope, used)
+                (Fallback(cdb) if cdb else self._fallback).complete(report, loaded.dump, scope)
             if self.sources:
                 self.sources.attach(report)
             report.findings = diagnose(Dump(native, report, scope, resources, logs))

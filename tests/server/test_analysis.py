@@ -6,6 +6,7 @@ import pytest
 
 from dumpcore.server.app import create_server
 from dumpcore.server.registry import Options
+from tests.made import MadeDump, words
 from tests.truth import FIXTURES, case
 
 pytestmark = pytest.mark.anyio
@@ -124,6 +125,18 @@ async def test_a_thread_is_named_by_index_or_by_os_id(connect):
     assert (by_id["thread_id"], by_id["os_thread_id"], by_id["is_faulting"]) == (2, true.os_thread_id, False)
     assert absent["error"]["details"] == {"thread_id": 99, "thread_count": len(NULL_OWNER.threads)}
     assert rows[2]["own_frame"] == next(frame.function for frame in true.stack_frames if frame.function)
+
+
+async def test_a_threads_own_frame_is_past_every_module_of_windows(connect, tmp_path):
+    made = MadeDump().module(r"C:\Game\game.exe", 0x400000).module(r"C:\Windows\System32\wisp.dll", 0x800000)
+    for stack in (0x10000, 0x20000, 0x30000):
+        made.thread(words(0, 0, 0, 0, 0, 0x401234, 0, 0), rsp=stack, rip=0x801234)
+    (dump := tmp_path / "made.dmp").write_bytes(bytes(made))
+    async with connect() as call:
+        dump_id = (await call.ok("analyze_dump", dump_path=str(dump)))["dump_id"]
+        threads = await call.ok("get_thread_list", dump_id=dump_id)
+    assert threads["threads"][1]["own_frame"] == "game.exe+0x1234"
+    assert threads["stack_groups"][-1]["frames"] == ["game.exe+0x1234"]
 
 
 async def test_a_frame_with_no_line_gets_no_other_frames_source(connect):

@@ -159,9 +159,12 @@ def gpu_vendor(module: str) -> str | None:
     return next((name for name, patterns in _GPU_VENDORS.items() if patterns.match(module)), None)
 
 
-def blamed_frame(frames: Sequence[Frame], *, raised: bool = False) -> Frame | None:
+def blamed_frame(
+    frames: Sequence[Frame], *, raised: bool = False, system: Collection[str] = ()
+) -> Frame | None:
     """The first frame past Windows, drivers, the runtime, allocators, containers and reporting code.
 
     With `raised` (an assert, abort or throw), helpers with names like `fatal` are passed over too.
+    `system` is a report's `system_modules`.
     """
-    return active_rules().first_to_blame(frames, raised=raised)
+    return active_rules().first_to_blame(frames, raised=raised, system=system)

@@ -1,11 +1,9 @@
 """When cdb runs, and what becomes of its failures."""
 
-from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, get_args
 
-from dumpcore._native import ModuleKey
 from dumpcore.cdb.settings import find_cdb, timeout_seconds
 from dumpcore.errors import DumpcoreError, RequestError
 from dumpcore.report import Report
@@ -27,14 +25,12 @@ class Fallback:
     def _cdb(self) -> Path | None:
         return find_cdb()
 
-    def complete(
-        self, report: Report, source: str | bytes, scope: Scope, used: Iterable[tuple[int, ModuleKey]]
-    ) -> None:
+    def complete(self, report: Report, source: str | bytes, scope: Scope) -> None:
         """Add what cdb knows to the relevant stack, if the mode calls for it. A failure is a warning."""
         if self.mode == "never" or report.crashing_thread is None:
             return
         try:
-            if self.mode == "always" or (self._cdb and _has_own_unnamed_frames(report, used)):
+            if self.mode == "always" or (self._cdb and _has_own_unnamed_frames(report)):
                 report.warnings += self._consult(report, source, scope)
         except (DumpcoreError, OSError) as error:
             report.warnings.append(f"cdb was not run: {error}")
@@ -63,6 +59,6 @@ class Fallback:
         return notes
 
 
-def _has_own_unnamed_frames(report: Report, used: Iterable[tuple[int, ModuleKey]]) -> bool:
-    own = {report.modules[index].module for index, key in used if not key.is_system}
+def _has_own_unnamed_frames(report: Report) -> bool:
+    own = {module.module for module in report.modules if module.is_system is False}
     return any(frame.function is None and frame.module in own for frame in report.stack_frames)

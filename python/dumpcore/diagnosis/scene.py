@@ -51,7 +51,7 @@ class Scene:
 
     @cached_property
     def _system(self) -> set[str]:
-        return {key.code_file for _, key in self.dump.native.used_modules() if key.is_system}
+        return self.report.system_modules
 
     def first_to_blame(self, frames: Sequence[Frame]) -> Frame | None:
         return self._rules.first_to_blame(frames, raised=self.raised, system=self._system)

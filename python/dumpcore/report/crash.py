@@ -80,3 +80,8 @@ class Report(Model):
     def stack_frames(self) -> list[Frame]:
         """The stack of the thread that matters."""
         return [] if self.crashing_thread is None else self.threads[self.crashing_thread].stack_frames
+
+    @property
+    def system_modules(self) -> set[str]:
+        """The names of the modules of Windows and the runtime that frames land in."""
+        return {module.module for module in self.modules if module.is_system}

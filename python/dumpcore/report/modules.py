@@ -19,7 +19,10 @@ class SymbolProblem(Model):
 
 
 class Module(Model):
-    """A loaded module. Its `symbol_status` is `unknown` when no frame needed it."""
+    """A loaded module. When no frame needed it, `symbol_status` is `unknown` and `is_system` is not set.
+
+    `is_system` says that it is part of Windows or of the C++ runtime.
+    """
 
     module: str
     path: str
@@ -29,6 +32,7 @@ class Module(Model):
     code_id: str
     debug_file: str | None = None
     debug_id: str | None = None
+    is_system: bool | None = None
     symbol_status: SymbolStatus = "unknown"
     symbol_problem: SymbolProblem | None = None
     symbol_file: str | None = None

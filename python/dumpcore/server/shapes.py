@@ -46,7 +46,7 @@ def cpu_time(thread: Thread) -> Answer:
 
 def thread_row(report: Report, thread: Thread) -> Answer:
     """A waiting thread's top frame is in Windows, so `own_frame` names its first in the program."""
-    own = blamed_frame(thread.stack_frames)
+    own = blamed_frame(thread.stack_frames, system=report.system_modules)
     return {
         "thread_id": thread.thread_id,
         "os_thread_id": thread.os_thread_id,

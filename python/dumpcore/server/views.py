@@ -1,5 +1,7 @@
 """The paged views of a report that tools and resources share."""
 
+from functools import partial
+
 from dumpcore.blame.rules import blamed_frame
 from dumpcore.report import Frame, Report, Thread
 from dumpcore.server import shapes
@@ -32,7 +34,7 @@ def threads(report: Report, offset: int = 0, limit: int | None = None) -> Answer
     if not offset and len(groups) < len(report.threads):
         # The largest groups account for the most threads, so they stay when not all fit.
         ranked = groups[:1] + sorted(groups[1:], key=len, reverse=True)
-        answer["stack_groups"] = shown = fit(ranked, _GROUPS_BUDGET, _group)
+        answer["stack_groups"] = shown = fit(ranked, _GROUPS_BUDGET, partial(_group, report))
         answer |= present(omitted_stack_groups=len(groups) - len(shown))
     first = {thread.thread_id: group[0].thread_id for group in groups for thread in group[1:]}
 
@@ -43,10 +45,10 @@ def threads(report: Report, offset: int = 0, limit: int | None = None) -> Answer
     return page(answer, "threads", report.threads, offset, limit, show)
 
 
-def _group(group: list[Thread]) -> Answer:
+def _group(report: Report, group: list[Thread]) -> Answer:
     frames = group[0].stack_frames
     # A waiting thread's top frames are in Windows, and tell no group from another.
-    start = own.index if (own := blamed_frame(frames)) else 0
+    start = own.index if (own := blamed_frame(frames, system=report.system_modules)) else 0
     return {
         "count": len(group),
         "thread_ids": [thread.thread_id for thread in group[:_IDS_A_GROUP]],

@@ -103,6 +103,7 @@ class _Share:
 def describe(report: Report, outcomes: Sequence[tuple[Module, Outcome]]) -> None:
     for module, outcome in outcomes:
         search = outcome.search
+        module.is_system = search.is_system
         module.symbol_status = outcome.status
         module.symbol_problem = outcome.problem
         if search.symbols:

@@ -12,7 +12,7 @@ export const BucketsPicture = {
     const rows = body.buckets.map((bucket) => ({
       id: bucket.dump_id,
       count: bucket.count,
-      marked: bucket.status === "new",
+      marked: ["new", "regressed"].includes(bucket.status),
       title: bucket.signature,
       note: [bucket.status, bucket.verdict].filter(Boolean).join(": "),
     }));
