@@ -9,7 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from dumpcore import analyze
 from tests.triage.fleet import GAME, fill, rows, run
+from tests.unreal.crashes import copy
 
 KOREAN = "충돌 보고서"
 
@@ -65,6 +67,16 @@ def test_every_spelling_of_a_path(korean):
     for path in (whole.lower(), korean.as_posix(), whole[2:], korean.drive + KOREAN, f"\\\\?\\{whole}"):
         (row,) = rows(path, cwd=korean.parent)
         assert row["signature"].startswith("access violation | Combat::Apply"), path
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="needs a disk that ignores letter case")
+def test_a_file_named_in_other_letter_case_keeps_the_files_beside_it(tmp_path):
+    folder = copy("array_check", tmp_path)
+    for name in ("ueminidump.DMP", "CRASHCONTEXT.runtime-xml"):
+        assert analyze(folder / name) == analyze(folder)
+    folder = fill(tmp_path / "plain", null_owner=1)
+    (folder / "run.log").write_text("LogGame: Error: no owner\n")
+    assert [log.name for log in analyze(folder / "NULL_OWNER-0000.dmp").logs] == ["run.log"]
 
 
 def test_a_path_of_over_260_characters(tmp_path):

@@ -66,7 +66,9 @@ def _completed(crash: Crash) -> Crash:
     if not is_dump(name) and not is_context(name):
         return crash._replace(is_bundle=is_bundle_file(crash.file))
     names = names_beside(crash.file)
-    crash = crash._replace(neighbours=tuple(names))
+    # On Windows a file may be named in another letter case than its folder lists.
+    name = next((each for each in names if os.path.normcase(each) == os.path.normcase(name)), name)
+    crash = crash._replace(file=folder + name, neighbours=tuple(names))
     if not any(map(is_context, names)):
         return crash
     crashes = paired(crash._replace(file=folder + each) for each in names)
