@@ -106,7 +106,7 @@ def signatures(store: Store, run: int, rules: Rules) -> set[str]:
 def scheme(rules: Rules) -> str:
     """Names the way in which signatures are made: their version, and every rule."""
     tables = [value for name, value in vars(known_frames).items() if name.isupper()]
-    digest = hashlib.sha256(json.dumps([tables, rules.project]).encode()).hexdigest()
+    digest = hashlib.sha256(json.dumps([tables, rules.project], default=sorted).encode()).hexdigest()
     return f"{signature.VERSION}-{digest[:12]}"
 
 
