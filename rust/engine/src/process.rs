@@ -47,6 +47,10 @@ const ROLES: &[(&str, Role)] = &[
     ("vcruntime", Role::Runtime),
     ("msvcr", Role::Runtime),
     ("msvcp", Role::Runtime),
+    ("libstdc++", Role::Runtime),
+    ("libc++", Role::Runtime),
+    ("libgcc_s", Role::Runtime),
+    ("libwinpthread", Role::Runtime),
 ];
 
 fn starts_with_ignoring_case(text: &str, start: &str) -> bool {

@@ -20,6 +20,8 @@ const HEADERS: u32 = 0x1000;
 pub const START_SLACK: u64 = 0x2000;
 /// The most that `BaseThreadInitThunk` keeps on the stack beyond the least.
 pub const START_FRAME_EXTRA: u64 = 0x18;
+/// What looks like a thread's start may lie this far above the true one, among its arguments.
+const START_ARGUMENTS: u64 = 0x100;
 /// How many of the candidates above a cookie may be its frame's return address.
 const PAST_COOKIE: usize = 3;
 
@@ -34,6 +36,8 @@ pub struct Survey<'a, C> {
     /// The pointers into modules that lie where no return address can.
     pub elsewhere: FxHashSet<u64>,
     pub words: Words,
+    /// No chain ends below this, because the thread's start is to be seen above it.
+    lowest_end: u64,
     cpu: PhantomData<C>,
 }
 
@@ -68,6 +72,7 @@ impl<'a, C: Cpu> Survey<'a, C> {
             copies: Vec::new(),
             elsewhere: FxHashSet::with_capacity_and_hasher(sorted.near_modules.len() / 2, Default::default()),
             words,
+            lowest_end: 0,
             cpu: PhantomData,
         };
         // Most pointers into modules repeat, or lie near one another.
@@ -87,6 +92,8 @@ impl<'a, C: Cpu> Survey<'a, C> {
                 survey.candidates[index].is_in_context = true;
             }
         }
+        let start = survey.candidates.windows(2).rfind(|pair| survey.starts_thread(&pair[0], &pair[1]));
+        survey.lowest_end = start.map_or(0, |pair| pair[0].sp.saturating_sub(START_ARGUMENTS));
         survey.pair_twins();
         cookies::link(&mut survey.candidates, &survey.words, sorted.odd);
         survey
@@ -176,7 +183,8 @@ impl<'a, C: Cpu> Survey<'a, C> {
             _ => C::SMALLEST_FRAME,
         };
         let first = self.first_from(from.sp.saturating_add(smallest), hint);
-        Way { from, callers: first..self.candidates.len(), can_end: true, note }
+        let can_end = from.sp >= self.lowest_end || first == self.candidates.len();
+        Way { from, callers: first..self.candidates.len(), can_end, note }
     }
 
     /// The candidates just above the frame's cookie.
@@ -187,7 +195,9 @@ impl<'a, C: Cpu> Survey<'a, C> {
     }
 
     pub fn is_near_start(&self, place: &Place) -> bool {
-        place.role == Role::Ntdll && self.scene.stack.end().saturating_sub(place.sp) < START_SLACK
+        place.role == Role::Ntdll
+            && place.sp >= self.lowest_end
+            && self.scene.stack.end().saturating_sub(place.sp) < START_SLACK
     }
 
     /// Whether these are `BaseThreadInitThunk` and its caller, `RtlUserThreadStart`.
