@@ -11,7 +11,8 @@ class Model(BaseModel):
     """Addresses and offsets are hex strings, and an unknown value is null."""
 
     # Building a validator costs a millisecond or so a model, so only the models in use pay it.
-    model_config = ConfigDict(defer_build=True)
+    # Few of a report's values repeat, so looking each up in a cache is a loss.
+    model_config = ConfigDict(defer_build=True, cache_strings="keys")
 
 
 @contextmanager

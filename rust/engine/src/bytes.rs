@@ -29,6 +29,10 @@ pub fn until_nul(bytes: &[u8]) -> &[u8] {
 /// UTF-16LE text, up to its first NUL.
 pub fn utf16(bytes: &[u8]) -> String {
     let units = bytes.as_chunks().0.iter().map(|&unit| u16::from_le_bytes(unit));
+    // Nearly every module's path is ASCII, and this form of the work is vectorised.
+    if units.clone().fold(0, |bits, unit| bits | unit | unit.wrapping_sub(1)) < 0x80 {
+        return String::from_utf8(units.map(|unit| unit as u8).collect()).unwrap_or_default();
+    }
     let mut text = String::with_capacity(bytes.len() / 2);
     text.extend(
         char::decode_utf16(units.take_while(|&unit| unit != 0))

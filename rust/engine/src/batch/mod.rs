@@ -19,7 +19,7 @@ use crate::catalog::{Catalog, Need};
 use crate::dump::Dump;
 use crate::identity::DebugId;
 use crate::process::Process;
-use crate::report::{self, ExceptionReport, Kind, Text, Time};
+use crate::report::{self, ExceptionReport, Hex, Kind, Text, Time};
 use crate::source::Source;
 use crate::unreal::{self, Labels};
 use crate::unwind::{Walk, WalkEnd};
@@ -100,7 +100,7 @@ impl Reader {
         });
         let mut addresses = Vec::with_capacity(16 * stack.value.physical.len());
         for &index in &stack.value.physical {
-            push_hex(&mut addresses, subject.walk.frames[index].address.value());
+            addresses.extend_from_slice(Hex(subject.walk.frames[index].address.value()).spell(&mut [0; 18]));
             addresses.push(b' ');
         }
         addresses.pop();
@@ -127,14 +127,6 @@ impl Reader {
             traits: self.traits.as_ref().map(|shelf| traits::of(dump, shelf)),
         })
     }
-}
-
-/// As `{:#x}` does, several times as fast.
-fn push_hex(text: &mut Vec<u8>, value: u64) {
-    let digits: [u8; 16] =
-        std::array::from_fn(|at| b"0123456789abcdef"[(value >> (60 - 4 * at)) as usize & 15]);
-    text.extend_from_slice(b"0x");
-    text.extend_from_slice(&digits[value.max(1).leading_zeros() as usize / 4..]);
 }
 
 /// A dump's build. No stack is walked.

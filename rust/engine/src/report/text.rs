@@ -10,7 +10,19 @@ pub struct Hex(pub u64);
 
 impl Serialize for Hex {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        out.collect_str(&format_args!("{:#x}", self.0))
+        out.serialize_str(str::from_utf8(self.spell(&mut [0; 18])).unwrap_or_default())
+    }
+}
+
+impl Hex {
+    /// As `{:#x}` does, several times as fast.
+    pub fn spell(self, buffer: &mut [u8; 18]) -> &[u8] {
+        for (at, digit) in buffer[2..].iter_mut().enumerate() {
+            *digit = b"0123456789abcdef"[(self.0 >> (60 - 4 * at)) as usize & 15];
+        }
+        let text = &mut buffer[self.0.max(1).leading_zeros() as usize / 4..];
+        text[..2].copy_from_slice(b"0x");
+        text
     }
 }
 
