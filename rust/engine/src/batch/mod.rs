@@ -19,7 +19,7 @@ use crate::catalog::{Catalog, Need};
 use crate::dump::Dump;
 use crate::identity::DebugId;
 use crate::process::Process;
-use crate::report::{self, ExceptionReport, Hex, Kind, Text, Time};
+use crate::report::{self, ExceptionReport, Hex, Kind, Text};
 use crate::source::Source;
 use crate::unreal::{self, Labels};
 use crate::unwind::{Walk, WalkEnd};
@@ -106,7 +106,7 @@ impl Reader {
         addresses.pop();
         let dump_id = dump.id();
         let build = report::build(dump).map(|Text(id)| id.to_string());
-        let captured_at = dump.timestamp().map(|time| Time(time).to_string());
+        let captured_at = report::captured_at(dump).map(|Text(time)| time.to_string());
         let head = Head {
             dump_id: &dump_id,
             kind: subject.kind,
