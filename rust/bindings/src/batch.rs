@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use dumpcore_engine::batch::{self, Reading};
 use dumpcore_engine::error::guarded;
-use dumpcore_engine::source::stamp_of;
+use dumpcore_engine::source::{Source, stamp_of};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
@@ -28,7 +28,9 @@ impl Batches {
         catalog: &Catalog,
         sources: Vec<CrashInput>,
     ) -> PyResult<(Vec<Py<PyAny>>, Vec<Need>)> {
-        let read = |source: CrashInput| guarded(|| Ok(self.0.read(source.open(false)?, &catalog.0)));
+        let read = |source: CrashInput| {
+            guarded(|| Ok(self.0.read(source.open(Source::open_cached, false)?, &catalog.0)))
+        };
         let readings: Vec<_> = py.detach(|| sources.into_iter().map(read).collect());
         let mut needs = HashSet::new();
         let rows = readings.into_iter().map(|reading| match reading {
@@ -79,8 +81,9 @@ impl Row {
 
 #[pyfunction]
 pub fn builds(py: Python<'_>, sources: Vec<CrashInput>) -> Vec<Option<String>> {
-    let build =
-        |source: CrashInput| Some(guarded(|| batch::build(source.into_dump().open()?)).ok()??.to_string());
+    let build = |source: CrashInput| {
+        Some(guarded(|| batch::build(source.into_dump().open(Source::open)?)).ok()??.to_string())
+    };
     py.detach(|| sources.into_iter().map(build).collect())
 }
 

@@ -1,6 +1,6 @@
 //! Arguments and errors on their way across.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use dumpcore_engine::dump::Dump;
 use dumpcore_engine::error::guarded;
@@ -32,11 +32,14 @@ impl FromPyObject<'_, '_> for Input {
     }
 }
 
+/// One of `Source`'s ways to open a file.
+type Opener = fn(&Path) -> std::io::Result<Source>;
+
 impl Input {
-    pub fn open(self) -> Result<Source> {
+    pub fn open(self, opener: Opener) -> Result<Source> {
         Ok(match self {
             Self::Bytes(bytes) => Source::Memory(Box::new(bytes)),
-            Self::Path(path) => Source::open(&path)?,
+            Self::Path(path) => opener(&path)?,
         })
     }
 }
@@ -65,11 +68,11 @@ impl CrashInput {
         dump
     }
 
-    pub fn open(self, personal_data: bool) -> Result<Dump> {
+    pub fn open(self, opener: Opener, personal_data: bool) -> Result<Dump> {
         match self {
-            Self::Alone(dump) => unreal::open(dump.open()?, None, personal_data),
+            Self::Alone(dump) => unreal::open(dump.open(opener)?, None, personal_data),
             Self::WithContext(dump, context) => {
-                unreal::open(dump.open()?, context.open().ok(), personal_data)
+                unreal::open(dump.open(opener)?, context.open(Source::open).ok(), personal_data)
             }
         }
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use dumpcore_engine::analysis::Analysis;
+use dumpcore_engine::source::Source;
 use dumpcore_engine::{Error, Result, dump, report};
 use parking_lot::Mutex;
 use pyo3::prelude::*;
@@ -36,7 +37,7 @@ impl Dump {
     #[new]
     #[pyo3(signature = (source, personal_data = false))]
     fn new(py: Python<'_>, source: CrashInput, personal_data: bool) -> PyResult<Self> {
-        let dump = detached(py, || source.open(personal_data))?;
+        let dump = detached(py, || source.open(Source::open, personal_data))?;
         Ok(Self { dump: Mutex::new(Some(Arc::new(dump))), analysis: Mutex::default() })
     }
 

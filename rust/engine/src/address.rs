@@ -13,6 +13,7 @@ pub enum CodeAddress {
 }
 
 impl CodeAddress {
+    #[inline]
     pub fn value(self) -> u64 {
         let (Self::Instruction(address) | Self::Return(address)) = self;
         address
@@ -26,6 +27,7 @@ impl CodeAddress {
         }
     }
 
+    #[inline]
     pub fn is_interrupted(self) -> bool {
         matches!(self, Self::Instruction(_))
     }

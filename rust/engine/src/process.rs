@@ -67,6 +67,7 @@ fn role(info: &ModuleInfo) -> Role {
 }
 
 impl Module {
+    #[inline]
     pub fn rva(&self, address: u64) -> Rva {
         Rva(address.wrapping_sub(self.base) as u32)
     }
@@ -112,6 +113,7 @@ impl Process {
         self.module(self.dump.modules.find(address)?)
     }
 
+    #[inline]
     pub fn module(&self, index: usize) -> Option<&Module> {
         self.modules.get(index)?.get_or_init(|| self.load(index).map(Box::new)).as_deref()
     }

@@ -18,6 +18,7 @@ impl Arch {
     }
 
     /// A pointer's size in bytes.
+    #[inline]
     pub const fn word(self) -> usize {
         if matches!(self, Self::X86) { 4 } else { 8 }
     }

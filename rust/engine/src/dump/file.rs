@@ -39,10 +39,18 @@ impl DumpFile {
 
     /// Exactly `len` bytes.
     pub fn read(&self, offset: u64, len: usize) -> Option<Cow<'_, [u8]>> {
-        let kept = offset
-            .checked_sub(self.window_start)
-            .and_then(|start| self.window.get(usize::try_from(start).ok()?..)?.get(..len));
-        kept.map(Cow::Borrowed).or_else(|| self.source.read(offset, len).ok())
+        let start = offset.checked_sub(self.window_start).and_then(|start| usize::try_from(start).ok());
+        let kept = start.and_then(|start| self.window.get(start..)).unwrap_or_default();
+        if kept.is_empty() || (len > kept.len() && offset.saturating_add(len as u64) > self.source.len()) {
+            return self.source.read(offset, len).ok();
+        }
+        kept.get(..len).map(Cow::Borrowed).or_else(|| {
+            let mut bytes = Vec::with_capacity(len);
+            bytes.extend_from_slice(kept);
+            bytes.resize(len, 0);
+            self.source.read_into(offset + kept.len() as u64, &mut bytes[kept.len()..]).ok()?;
+            Some(Cow::Owned(bytes))
+        })
     }
 
     /// As many of `len` bytes as the file holds.

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::atomic::{AtomicU16, Ordering};
 
 use minidump_common::format::{
     MINIDUMP_MODULE, MINIDUMP_STREAM_TYPE as Stream, MINIDUMP_UNLOADED_MODULE, VS_FFI_SIGNATURE,
@@ -17,6 +18,7 @@ const RECORD_SIZE: usize = 108;
 /// Sixteen times what a large Unreal editor loads.
 pub const MAX_MODULES: usize = 1 << 15;
 const STRETCHES: usize = 4096;
+const RECENT: usize = 256;
 const MAX_CODEVIEW: u32 = 4096;
 /// The most that is read at once to get at every module's name.
 const MAX_NAMES_SPAN: u64 = 8 << 20;
@@ -29,6 +31,8 @@ pub struct ModuleList {
     address_mask: u64,
     /// Whether some module touches each 16 MiB of the address space, folded onto this many.
     coverage: Box<[bool; STRETCHES]>,
+    /// For each 2 MiB, folded onto this many: the place in `by_address` where a search last ended.
+    recent: Box<[AtomicU16; RECENT]>,
     pub is_whole: bool,
 }
 
@@ -59,16 +63,7 @@ impl ModuleList {
         let start = records.first().map_or(0, |_| records.as_ptr().addr() - stream.as_ptr().addr());
         let count = records.len() / RECORD_SIZE;
         let records = &records[..count.min(MAX_MODULES) * RECORD_SIZE];
-        let mut by_address = Vec::with_capacity(records.len() / RECORD_SIZE);
-        by_address.extend((records.as_chunks::<RECORD_SIZE>().0.iter().zip(0..)).filter_map(
-            |(record, index)| {
-                let base = u64_at(record, 0)? & address_mask;
-                // A module that held the last address would be where a return to address zero lands.
-                let fits = |&size: &u32| size != 0 && base.checked_add(size.into()).is_some();
-                Some((base, u32_at(record, 8).filter(fits)?, index))
-            },
-        ));
-        by_address.sort_unstable_by_key(|&(base, ..)| base);
+        let by_address = by_address(records.as_chunks().0, address_mask);
         let mut coverage = Box::new([false; STRETCHES]);
         for &(base, size, _) in &by_address {
             (base >> 24..=base.saturating_add(size.into()) >> 24)
@@ -76,6 +71,7 @@ impl ModuleList {
         }
         Self {
             coverage,
+            recent: Box::new([const { AtomicU16::new(0) }; RECENT]),
             records: start..start + records.len(),
             stream: stream.into_owned(),
             by_address,
@@ -111,12 +107,14 @@ impl ModuleList {
     /// The index of the module that holds `address`.
     #[inline]
     pub fn find(&self, address: u64) -> Option<usize> {
-        // Most words on a stack are small numbers or stack addresses, below every module.
-        if address < self.by_address.first()?.0 {
-            return None;
+        let recent = &self.recent[(address >> 21) as usize % RECENT];
+        let mut place = usize::from(recent.load(Ordering::Relaxed));
+        let is_below = |module: &(u64, u32, u32)| module.0 <= address;
+        if !is_below(self.by_address.get(place)?) || self.by_address.get(place + 1).is_some_and(is_below) {
+            place = self.by_address.partition_point(is_below).checked_sub(1)?;
+            recent.store(place as u16, Ordering::Relaxed);
         }
-        let (base, size, index) =
-            self.by_address[self.by_address.partition_point(|module| module.0 <= address) - 1];
+        let (base, size, index) = self.by_address[place];
         (address - base < size.into()).then_some(index as usize)
     }
 
@@ -157,6 +155,23 @@ impl ModuleList {
             ]),
         }
     }
+}
+
+fn by_address(records: &[[u8; RECORD_SIZE]], address_mask: u64) -> Vec<(u64, u32, u32)> {
+    let base = |record: &[u8; RECORD_SIZE]| u64_at(record, 0).unwrap_or(0) & address_mask;
+    // Plain numbers sort three times as fast. The last sort only moves bases too high for these keys.
+    let mut keys: Vec<_> =
+        (records.iter().zip(0..)).map(|(record, index)| base(record) << 16 | index).collect();
+    keys.sort_unstable();
+    let mut modules = Vec::with_capacity(keys.len());
+    modules.extend(keys.into_iter().filter_map(|key| {
+        let record = &records[usize::from(key as u16)];
+        // A module that held the last address would be where a return to address zero lands.
+        let fits = |&size: &u32| size != 0 && base(record).checked_add(size.into()).is_some();
+        Some((base(record), u32_at(record, 8).filter(fits)?, u32::from(key as u16)))
+    }));
+    modules.sort_unstable_by_key(|&(base, ..)| base);
+    modules
 }
 
 impl Dump {

@@ -122,6 +122,7 @@ trait Cpu: Sized {
     fn dispatched_context(scene: &Scene, sp: u64) -> Option<Context>;
 
     /// The address that a word of the stack holds, if it is a return address.
+    #[inline]
     fn without_signature(word: u64) -> u64 {
         word
     }

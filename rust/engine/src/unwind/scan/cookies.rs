@@ -19,7 +19,7 @@ const JURORS: usize = 16;
 pub fn link(candidates: &mut [Place], stack: &Words, mut words: Vec<(u64, u64)>) {
     let family = |&(at, value): &(u64, u64)| (at ^ value) & !VARYING;
     words.retain(|&(at, _)| stack.kind(at) == Kind::Other);
-    words.sort_by_key(family);
+    words.sort_unstable_by_key(|word| (family(word), word.0));
     // Whether the frame's stack pointer is that of a candidate. A leftover cookie may have lost its return
     // address, but none lies below its own stack pointer.
     let has_owner = |secret: u64, &(at, value): &(u64, u64)| {

@@ -1,8 +1,10 @@
 //! The facts that tell a live return address from a leftover. Each is an index into a table of weights.
 
-use super::place::{Known, Place, Shape};
+use std::hint::select_unpredictable as choose;
+
+use super::place::{Known, NO_TWIN, Place, Shape};
 use super::survey::{Survey, Way};
-use super::words::Kind;
+use super::words::{Kind, set_bits};
 use crate::process::Role;
 use crate::unwind::Cpu;
 use crate::unwind::site::Call;
@@ -45,6 +47,7 @@ pub const DISPATCHER: usize = 0;
 /// The frame's size is known, and leads to no candidate.
 pub const BROKEN_STEP: usize = 1;
 const STARTS_THREAD: usize = 2;
+pub const NO_FACT: usize = NOTHING.start;
 
 const ROLES: usize = 6;
 const SIZES: usize = 36;
@@ -53,6 +56,17 @@ const SPANS: usize = 6;
 const NEIGHBOURS: [i64; 10] = [-5, -4, -3, -2, -1, 1, 2, 3, 4, 5];
 /// The words round a slot that frame pointers and pointers to locals point at.
 const POINTEES: std::ops::Range<i64> = -13..35;
+
+/// The class of an address's lowest byte: its alignment, unless it is a usual flag.
+const LOW_BYTES: [u8; 256] = {
+    let (mut classes, mut byte) = ([0; 256], 0);
+    while byte < 256 {
+        classes[byte] = (byte | 16).trailing_zeros() as u8;
+        byte += 1;
+    }
+    (classes[0xFF], classes[1], classes[0]) = (5, 6, 7);
+    classes
+};
 
 families! {
     3;
@@ -102,16 +116,15 @@ families! {
     /// Counted once for each doubling of a large frame, so that sizes never seen are unlikely too.
     LARGE [ROLES];
     IN_CONTEXT [2];
+    /// Stands in for a fact that does not hold, where a branch would be mispredicted. It has no weight.
+    NOTHING [1];
 }
 
 /// A size in steps of the stack's alignment: each of the first sixteen, then two for each doubling.
 #[inline]
 fn size_class(steps: u64) -> usize {
-    if steps < 16 {
-        steps as usize
-    } else {
-        (8 + 2 * steps.ilog2() + (steps >> (steps.ilog2() - 1) & 1) as u32) as usize
-    }
+    let log = (steps | 16).ilog2();
+    choose(steps < 16, steps, u64::from(8 + 2 * log) + (steps >> (log - 1) & 1)) as usize
 }
 
 #[inline]
@@ -121,36 +134,30 @@ fn doublings(count: u64) -> usize {
 
 impl<C: Cpu> Survey<'_, C> {
     /// The facts about the candidate at `index` by itself.
+    #[inline(always)]
     pub fn address_evidence(&self, index: usize, add: &mut impl FnMut(usize)) {
         let place = &self.candidates[index];
         let (value, slot) = (place.address.value(), place.sp - Self::WORD);
         let is_program = usize::from(place.role == Role::Program);
         add(ADDRESS.at([place.role as usize, place.known as usize]));
         if place.known != Known::FollowsCall {
-            let low_byte = match value as u8 {
-                0 => 7,
-                1 => 6,
-                0xFF => 5,
-                low => low.trailing_zeros().min(4) as usize,
-            };
+            let low_byte = LOW_BYTES[usize::from(value as u8)].into();
             add(LOW_BYTE.at([usize::from(place.known != Known::Nothing), low_byte]));
         }
         if let Some(module) = place.module.filter(|_| place.known == Known::Nothing) {
             let position = u64::from(module.rva(value).0) * 20 / u64::from(module.key.code_id.size.max(1));
             add(POSITION.at([is_program, position as usize]));
         }
-        let [below, above] = self.copies[index].map(|count| doublings(count.into()));
-        add(COPIES.at([below, above, self.elsewhere.contains(&value).into()]));
+        let (below, above, is_elsewhere) = self.copies.of(index);
+        add(COPIES.at([doublings(below.into()), doublings(above.into()), is_elsewhere.into()]));
         let word = |offset: i64| slot.wrapping_add_signed(offset * Self::WORD as i64);
+        let kinds: [Kind; NEIGHBOURS.len() + 1] = self.words.kinds(word(NEIGHBOURS[0]));
         for (neighbour, offset) in NEIGHBOURS.into_iter().enumerate() {
-            add(NEIGHBOUR.at([neighbour, self.words.kind(word(offset)) as usize]));
+            add(NEIGHBOUR.at([neighbour, kinds[(offset - NEIGHBOURS[0]) as usize] as usize]));
         }
         for (odd, pointees) in self.words.pointed_at(word(POINTEES.start)).into_iter().enumerate() {
-            let mut pointees = pointees & ((1 << (POINTEES.end - POINTEES.start)) - 1);
-            while pointees != 0 {
-                add(POINTEE.at([odd, pointees.trailing_zeros() as usize]));
-                pointees &= pointees - 1;
-            }
+            set_bits(pointees & ((1 << (POINTEES.end - POINTEES.start)) - 1))
+                .for_each(|pointee| add(POINTEE.at([odd, pointee])));
         }
         if place.is_in_context {
             add(IN_CONTEXT.at([is_program]));
@@ -190,13 +197,12 @@ impl<C: Cpu> Survey<'_, C> {
             }
         }
         let is_inside = callee.shares_module(caller);
-        let crossing = if is_inside { ROLES } else { caller.role as usize };
+        let crossing = choose(is_inside, ROLES, caller.role as usize);
         add(CROSSING.at([callee.role as usize, crossing]));
         add(CROSSING_BY_SPAN.at([callee.role as usize, crossing, span]));
-        if is_inside {
-            let distance = callee.address.value().abs_diff(caller.address.value());
-            add(DISTANCE.at([(callee.role == Role::Program).into(), doublings(distance >> 8)]));
-        }
+        let distance = callee.address.value().abs_diff(caller.address.value());
+        let distance = DISTANCE.at([(callee.role == Role::Program).into(), doublings(distance >> 8)]);
+        add(choose(is_inside, distance, NO_FACT));
         if let Some(call) = call_class(callee, caller, is_inside) {
             add(CALL.at([call, (span == SPANS - 1).into()]));
         }
@@ -211,7 +217,7 @@ impl<C: Cpu> Survey<'_, C> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn size_evidence(&self, callee: &Place, caller: &Place, size: u64, add: &mut impl FnMut(usize)) {
         let class = size_class(size / C::SLOT_STEP);
         if callee.address.is_interrupted() {
@@ -226,20 +232,16 @@ impl<C: Cpu> Survey<'_, C> {
         if let Some(cookie) = callee.cookie {
             add(COOKIE.at([caller.sp.checked_sub(cookie).map_or(0, |past| 1 + doublings(past / 16))]));
         }
-        if callee.twins != [None; 2] {
-            let [below, above] = callee.twins.map(|twin| {
-                let Some(slot) = twin.map(|sp| sp.wrapping_add(size)) else { return 0 };
-                match self.words.kind(slot) {
-                    Kind::Candidate
-                        if self.scene.stack.word(C::ARCH, slot) == Some(caller.address.value()) =>
-                    {
-                        3
-                    }
-                    Kind::Candidate => 2,
-                    _ => 1,
-                }
-            });
-            add(TWINS.at([below, above, doublings(size / 0x80)]));
+        if callee.twins != [NO_TWIN; 2] {
+            let class = |twin: u64| {
+                let slot = twin.wrapping_add(size);
+                let is_candidate = self.words.kind(slot) == Kind::Candidate;
+                let is_same = self.scene.stack.word(C::ARCH, slot) == Some(caller.address.value());
+                1 + usize::from(is_candidate) + usize::from(is_candidate & is_same)
+            };
+            let [below, above] = callee.twins;
+            let class = |twin| if twin == NO_TWIN { 0 } else { class(twin) };
+            add(TWINS.at([class(below), class(above), doublings(size / 0x80)]));
         }
     }
 

@@ -1,6 +1,7 @@
 //! A search's choices laid out whole, beside the true ones, for fitting the weights.
 
 pub use super::evidence::COUNT as FEATURES;
+use super::evidence::NO_FACT;
 use super::place::Place;
 use super::survey::Survey;
 use crate::process::Process;
@@ -148,5 +149,5 @@ fn step<'a, C: Cpu>(survey: &Survey<'a, C>, place: &Place<'a>, caller: Option<us
         Some(caller) => survey.step_evidence(&way, caller, &mut |feature| features.push(feature)),
         None => features.push(survey.end_evidence(&way.from)),
     }
-    features.into_iter().map(|feature| feature as u16).collect()
+    features.into_iter().filter(|&it| it != NO_FACT).map(|feature| feature as u16).collect()
 }

@@ -8,6 +8,7 @@
 //! whose truth is known.
 
 mod cookies;
+mod copies;
 mod evidence;
 #[cfg(feature = "fitting")]
 pub mod lattice;
@@ -18,10 +19,12 @@ mod survey;
 pub(super) mod weights;
 mod words;
 
+use std::hint::select_unpredictable;
+
+use arrayvec::ArrayVec;
 use place::{Known, Place, Shape};
-use rustc_hash::FxHashMap;
 pub(super) use start::plain_start;
-use survey::Survey;
+use survey::{PAST_COOKIE, Survey, Way};
 
 use super::{Cpu, Frame, Scene};
 use crate::registers::Registers;
@@ -29,12 +32,18 @@ use crate::registers::Registers;
 /// How many of the promising candidates above a frame are weighed one by one. Of those beyond, only the
 /// likeliest are.
 const NEAR: usize = 6;
+/// Where no file is at hand and there are over `CROWD` candidates, weighing more finds no better chains.
+const NEAR_IN_CROWD: usize = 3;
+const CROWD: usize = 160;
 /// How many candidates of any kind are weighed for a frame that is real, or may have allocated on the stack.
 const NEAR_WIDE: usize = 512;
 /// A candidate is promising when its chain is within this of the best one from a higher slot.
 const PROMISE: Score = 64;
+/// In a crowd, a caller whose chain is this far behind is not weighed: a step hardly ever makes that up.
+const BEST_STEP: Score = 80;
 
 type Score = i32;
+const NO_CALLER: usize = usize::MAX;
 
 pub(super) enum Found {
     /// With the value of the callee's frame register, where that was lost and the stack bears it out.
@@ -49,12 +58,13 @@ pub(super) enum Found {
 
 pub(super) struct Search<'a, C> {
     survey: Survey<'a, C>,
+    is_crowd: bool,
     /// One for each candidate.
     chains: Vec<Chain>,
     /// The promising candidates, from the highest down.
     promising: Vec<usize>,
-    /// For each module, the candidate with the best chain so far.
-    best_in_module: FxHashMap<usize, usize>,
+    /// For each module, the candidate with the best chain so far, or a number past them all.
+    best_in_module: Vec<u32>,
 }
 
 /// The best chain from a candidate.
@@ -74,12 +84,14 @@ impl<'a, C: Cpu> Search<'a, C> {
         let survey = Survey::new(scene, context, frame);
         let count = survey.candidates.len();
         let chains = vec![Chain { score: 0, own: 0, caller: None, best_onward: 0 }; count];
-        let best_in_module = FxHashMap::default();
-        let mut search = Self { survey, chains, promising: Vec::new(), best_in_module };
+        let best_in_module = vec![u32::MAX; scene.process.dump.modules.len()];
+        let is_crowd = count > CROWD && survey.candidates.iter().all(|it| it.known == Known::Nothing);
+        let mut search =
+            Self { survey, is_crowd, chains, promising: Vec::with_capacity(count), best_in_module };
         let mut best = (Score::MIN / 2, 0);
         for index in (0..count).rev() {
             let (place, mut own) = (&search.survey.candidates[index], 0);
-            search.survey.address_evidence(index, &mut |feature| own += Score::from(C::WEIGHTS[feature]));
+            search.survey.address_evidence(index, &mut |feature| own += weight::<C>(feature));
             let (onward, caller) = search.best_caller(place, Some(index));
             let score = own + onward;
             if score >= best.0 - PROMISE {
@@ -88,10 +100,9 @@ impl<'a, C: Cpu> Search<'a, C> {
             best = best.max((score, index));
             search.chains[index] = Chain { score, own, caller, best_onward: best.1 };
             if let Some(module) = place.module {
-                let in_module = search.best_in_module.entry(module.index).or_insert(index);
-                if search.chains[*in_module].score < score {
-                    *in_module = index;
-                }
+                let in_module = &mut search.best_in_module[module.index];
+                let is_better = search.chains.get(*in_module as usize).is_none_or(|it| it.score < score);
+                *in_module = select_unpredictable(is_better, index as u32, *in_module);
             }
         }
         search
@@ -119,39 +130,59 @@ impl<'a, C: Cpu> Search<'a, C> {
     }
 
     /// The best score from `place`, and its caller on that chain. `index` is given for a mere candidate.
+    #[inline(always)]
     fn best_caller(&self, place: &Place, index: Option<usize>) -> (Score, Option<usize>) {
-        let weight = |feature: usize| Score::from(C::WEIGHTS[feature]);
         let way = self.survey.way_out(place, index.map_or(0, |index| index + 1));
-        let mut best = (Score::MIN, None);
-        if way.can_end {
-            best.0 = weight(self.survey.end_evidence(&way.from));
-        }
-        let mut weigh = |caller: usize| {
-            let mut score =
-                self.chains[caller].score - if way.is_exact() { self.chains[caller].own } else { 0 };
-            self.survey.step_evidence(&way, caller, &mut |feature| score += weight(feature));
-            if score > best.0 {
-                best = (score, Some(caller));
-            }
-        };
+        let end = way.can_end.then(|| weight::<C>(self.survey.end_evidence(&way.from)));
+        let mut best = (end.unwrap_or(Score::MIN / 2), NO_CALLER);
         let is_wide =
             index.is_none() || way.callers.len() == 1 || matches!(place.shape, Shape::Dynamic { .. });
+        let mut few = ArrayVec::<usize, { NEAR + 2 + PAST_COOKIE }>::new();
         let mut beyond = way.callers.end.min(way.callers.start + NEAR_WIDE);
         if is_wide {
-            (way.callers.start..beyond).for_each(&mut weigh);
+            best = self.best_of(&way, way.callers.start..beyond, best);
         } else {
-            beyond = way.callers.start;
-            for &caller in self.promising.iter().rev().skip_while(|&&it| it < way.callers.start).take(NEAR) {
-                weigh(caller);
-                beyond = caller + 1;
-            }
+            let near = self
+                .promising
+                .iter()
+                .rev()
+                .skip_while(|&&it| it < way.callers.start)
+                .take(if self.is_crowd { NEAR_IN_CROWD } else { NEAR });
+            few.extend(near.copied());
+            beyond = few.last().map_or(way.callers.start, |last| last + 1);
         }
         if beyond < way.callers.end {
-            weigh(self.chains[beyond].best_onward);
-            let in_module = place.module.and_then(|module| self.best_in_module.get(&module.index).copied());
-            in_module.filter(|&it| it > beyond).into_iter().for_each(&mut weigh);
-            self.survey.past_cookie(&way).for_each(weigh);
+            few.push(self.chains[beyond].best_onward);
+            let in_module = place.module.map(|module| self.best_in_module[module.index] as usize);
+            few.extend(in_module.filter(|it| (beyond + 1..way.callers.end).contains(it)));
+            few.extend(self.survey.past_cookie(&way));
         }
-        (best.0 + way.note.map_or(0, weight), best.1)
+        let (score, caller) = self.best_of(&way, few.iter().copied(), best);
+        (score + way.note.map_or(0, weight::<C>), (caller != NO_CALLER).then_some(caller))
     }
+
+    /// The first of `callers` that scores highest, if that is above `best`.
+    #[inline(always)]
+    fn best_of(
+        &self,
+        way: &Way,
+        callers: impl Iterator<Item = usize>,
+        mut best: (Score, usize),
+    ) -> (Score, usize) {
+        for caller in callers {
+            let chain = &self.chains[caller];
+            let mut score = chain.score - if way.is_exact() { chain.own } else { 0 };
+            if self.is_crowd && score + BEST_STEP <= best.0 {
+                continue;
+            }
+            self.survey.step_evidence(way, caller, &mut |feature| score += weight::<C>(feature));
+            best = select_unpredictable(score > best.0, (score, caller), best);
+        }
+        best
+    }
+}
+
+#[inline(always)]
+fn weight<C: Cpu>(feature: usize) -> Score {
+    C::WEIGHTS[feature].into()
 }

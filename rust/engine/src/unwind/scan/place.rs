@@ -7,6 +7,8 @@ use crate::unwind::Cpu;
 use crate::unwind::rule::FrameRegister;
 use crate::unwind::site::{Call, site_in};
 
+pub const NO_TWIN: u64 = 0;
+
 #[derive(Clone, Copy)]
 pub struct Place<'a> {
     pub address: CodeAddress,
@@ -19,7 +21,7 @@ pub struct Place<'a> {
     pub entry: Option<Rva>,
     pub call: Call,
     /// The stack pointers of the nearest candidates with the same address, below and above.
-    pub twins: [Option<u64>; 2],
+    pub twins: [u64; 2],
     /// Where a stack cookie lies that was made with this frame's stack pointer.
     pub cookie: Option<u64>,
     /// Whether a `CONTEXT` on the stack holds its address and its stack pointer, as a raised exception's does.
@@ -61,7 +63,7 @@ impl<'a> Place<'a> {
             shape: Shape::Unknown,
             entry: None,
             call: Call::Unknown,
-            twins: [None; 2],
+            twins: [NO_TWIN; 2],
             cookie: None,
             is_in_context: false,
         };
@@ -92,7 +94,8 @@ impl<'a> Place<'a> {
         place
     }
 
+    #[inline]
     pub fn shares_module(&self, other: &Self) -> bool {
-        self.module.zip(other.module).is_some_and(|(own, other)| std::ptr::eq(own, other))
+        self.module.is_some() & (self.module.map(std::ptr::from_ref) == other.module.map(std::ptr::from_ref))
     }
 }

@@ -3,8 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
+use super::copies::Copies;
 use super::place::{Known, Place, Shape};
 use super::words::{Kind, Words};
 use super::{cookies, evidence};
@@ -23,7 +22,7 @@ pub const START_FRAME_EXTRA: u64 = 0x18;
 /// What looks like a thread's start may lie this far above the true one, among its arguments.
 const START_ARGUMENTS: u64 = 0x100;
 /// How many of the candidates above a cookie may be its frame's return address.
-const PAST_COOKIE: usize = 3;
+pub const PAST_COOKIE: usize = 3;
 
 pub struct Survey<'a, C> {
     pub scene: &'a Scene<'a>,
@@ -31,10 +30,7 @@ pub struct Survey<'a, C> {
     pub origin: u64,
     /// From the lowest up.
     pub candidates: Vec<Place<'a>>,
-    /// For each candidate, how many others have its address: below it, and above.
-    pub copies: Vec<[u32; 2]>,
-    /// The pointers into modules that lie where no return address can.
-    pub elsewhere: FxHashSet<u64>,
+    pub copies: Copies,
     pub words: Words,
     /// No chain ends below this, because the thread's start is to be seen above it.
     lowest_end: u64,
@@ -69,20 +65,13 @@ impl<'a, C: Cpu> Survey<'a, C> {
             candidates: Vec::with_capacity(
                 sorted.near_modules.len() * Self::WORD as usize / C::SLOT_STEP as usize + 8,
             ),
-            copies: Vec::new(),
-            elsewhere: FxHashSet::with_capacity_and_hasher(sorted.near_modules.len() / 2, Default::default()),
+            copies: Copies::with_capacity(sorted.near_modules.len()),
             words,
             lowest_end: 0,
             cpu: PhantomData,
         };
-        // Most pointers into modules repeat, or lie near one another.
-        let mut recent = [(0, None); 64];
         for (slot, value) in sorted.near_modules {
-            let entry = &mut recent[(value >> 12) as usize % 64];
-            if entry.0 != value >> 12 {
-                *entry = (value >> 12, scene.process.dump.modules.find(value));
-            }
-            if let Some(module) = entry.1 {
+            if let Some(module) = scene.process.dump.modules.find(value) {
                 let kind = survey.consider(slot, value, module);
                 survey.words.set_kind(slot, kind);
             }
@@ -94,14 +83,14 @@ impl<'a, C: Cpu> Survey<'a, C> {
         }
         let start = survey.candidates.windows(2).rfind(|pair| survey.starts_thread(&pair[0], &pair[1]));
         survey.lowest_end = start.map_or(0, |pair| pair[0].sp.saturating_sub(START_ARGUMENTS));
-        survey.pair_twins();
         cookies::link(&mut survey.candidates, &survey.words, sorted.odd);
         survey
     }
 
+    #[inline]
     fn consider(&mut self, slot: u64, value: u64, module: usize) -> Kind {
         if slot % C::SLOT_STEP != C::SLOT_PHASE {
-            self.elsewhere.insert(value);
+            self.copies.add_elsewhere(value);
         } else if slot >= self.origin
             && self.scene.process.dump.memory.can_run(value) != Some(false)
             && let Some(module) = self.scene.process.module(module).filter(|it| it.rva(value).0 > HEADERS)
@@ -109,29 +98,15 @@ impl<'a, C: Cpu> Survey<'a, C> {
             let place = Place::new::<C>(Some(module), CodeAddress::Return(value), slot + Self::WORD);
             if place.known != Known::Impossible {
                 self.candidates.push(place);
+                self.copies.add_last(&mut self.candidates);
                 return Kind::Candidate;
             }
         }
         Kind::InModule
     }
 
-    fn pair_twins(&mut self) {
-        let mut last = FxHashMap::with_capacity_and_hasher(self.candidates.len(), Default::default());
-        let mut below = Vec::with_capacity(self.candidates.len());
-        for (index, candidate) in self.candidates.iter().enumerate() {
-            let twin: Option<usize> = last.insert(candidate.address.value(), index);
-            self.copies.push([twin.map_or(0, |twin| self.copies[twin][0] + 1), 0]);
-            below.push(twin);
-        }
-        for (index, twin) in below.into_iter().enumerate().rev() {
-            let Some(twin) = twin else { continue };
-            self.copies[twin][1] = self.copies[index][1] + 1;
-            self.candidates[index].twins[0] = Some(self.candidates[twin].sp);
-            self.candidates[twin].twins[1] = Some(self.candidates[index].sp);
-        }
-    }
-
     /// The first candidate whose slot is at or above `address`, searching from `hint`.
+    #[inline]
     fn first_from(&self, address: u64, hint: usize) -> usize {
         let rest = &self.candidates[hint..];
         let near = rest.iter().take(4).position(|candidate| candidate.sp > address);
@@ -157,6 +132,7 @@ impl<'a, C: Cpu> Survey<'a, C> {
     }
 
     /// `hint` is a candidate at or below the first one above `place`.
+    #[inline(always)]
     pub fn way_out(&self, place: &Place<'a>, hint: usize) -> Way<'a> {
         let (mut from, mut note) = (*place, None);
         if place.role == Role::Ntdll

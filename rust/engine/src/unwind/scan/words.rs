@@ -1,6 +1,8 @@
 //! What kind of value each word of a stack holds, and which words are pointed at.
 
-use std::hint::select_unpredictable;
+use std::ops::Range;
+
+use multiversion::multiversion;
 
 use super::survey::START_SLACK;
 use crate::bytes::u64_at;
@@ -8,10 +10,17 @@ use crate::dump::Context;
 use crate::registers::Registers;
 use crate::unwind::{Cpu, Scene};
 
-/// Words of no kind before the stack's first, so that a look below it needs no special case.
+/// Words of no kind on each side of the stack, so that a look past it needs no special case.
 const MARGIN: u64 = 64;
 /// How many words of a stack get a closer look: all that the default stack of one megabyte can hold.
 const MOST_SORTED: usize = 1 << 18;
+
+/// The bits of a word's mark. It points up the stack, or into a callee's home space, a little below itself.
+const INTO_STACK: u8 = 0;
+/// It is an address outside the stack.
+const OUTSIDE: u8 = 1;
+/// It is as large and as unaligned as a random number mostly is, and a heap's address or a pair of counts is not.
+const ODD: u8 = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -53,44 +62,39 @@ impl Words {
         let first = stack.start.checked_next_multiple_of(word).unwrap_or(u64::MAX);
         let bytes = stack.from(first).unwrap_or_default();
         let count = (bytes.len() as u64).min(u64::MAX - first) / word;
-        let entry = |index: u32| {
-            let value =
-                C::ARCH.word_at(bytes, index as usize * C::ARCH.word()).map_or(0, C::without_signature);
-            (first + u64::from(index) * word, value)
+        let entry = |index: usize| {
+            let value = C::ARCH.word_at(bytes, index * C::ARCH.word()).map_or(0, C::without_signature);
+            (first + index as u64 * word, value)
         };
-        let mut kinds = vec![Kind::Missing; (MARGIN + count) as usize];
-        let (mut near_modules, mut odd, mut into_stack) =
-            (Picks::new(count), Picks::new(count), Picks::new(count));
+        let (mut kinds, mut marks) = (
+            vec![Kind::Missing; (2 * MARGIN + count) as usize],
+            vec![0; (count as usize).next_multiple_of(64)],
+        );
         let low = stack.start.saturating_sub(START_SLACK).max(0x1_0000);
-        let (span, modules) = (stack.end().saturating_sub(low), &scene.process.dump.modules);
-        // The kinds of a stack's words follow no pattern, so this loop has no branch to mispredict.
-        for (index, kind) in (0..).zip(&mut kinds[MARGIN as usize..]) {
-            let (slot, value) = entry(index);
-            let (is_stack, is_address) =
-                (value.wrapping_sub(low) < span, value.wrapping_sub(0x1_0000) < 1 << 48);
-            let is_aligned = value.is_multiple_of(word);
-            let choices = [
-                (is_address & is_aligned, Kind::Aligned),
-                (value >> (8 * word - 16) == 0xFFFF, Kind::Negative),
-                (is_stack, Kind::StackBelow),
-                (is_stack & (value >= slot), Kind::StackAbove),
-                (is_stack & (value.wrapping_sub(slot) < 0x200), Kind::StackJustAbove),
-                (value < 0x1_0000, Kind::Small),
-                (value == 0, Kind::Zero),
-            ];
-            *kind =
-                choices.into_iter().fold(Kind::Other, |kind, (is, new)| select_unpredictable(is, new, kind));
-            // A callee may save a register in its home space, a little above where it points.
-            into_stack.offer(index, is_stack & (value.wrapping_add(C::SMALLEST_FRAME) > slot));
-            near_modules.offer(index, is_address & !is_stack & modules.may_hold(value));
-            odd.offer(index, is_address & !is_stack & !is_aligned & (value >> (4 * word) != 0));
-        }
+        classify::<C>(
+            bytes,
+            first,
+            low..stack.end(),
+            &mut kinds[MARGIN as usize..][..count as usize],
+            &mut marks,
+        );
+        let [into_stack, outside, odd] = [INTO_STACK, OUTSIDE, ODD].map(|mark| marked(&marks, mark));
+        let into_stack: Vec<_> = into_stack.map(entry).collect();
+        let mut near_modules =
+            vec![(0, 0); marks.iter().filter(|&&mark| mark >> OUTSIDE & 1 != 0).count() + 1];
+        let mut len = 0;
+        // Which of them lie near a module follows no pattern, so this loop has no branch to mispredict.
+        outside.map(entry).for_each(|word| {
+            near_modules[len] = word;
+            len += usize::from(scene.process.dump.modules.may_hold(word.1));
+        });
+        near_modules.truncate(len.min(MOST_SORTED));
         let (start, shift) = (first.wrapping_sub(MARGIN * word), word.ilog2());
         let mut words =
             Self { start, shift, pointed_at: [(); 2].map(|()| vec![0; kinds.len() / 8 + 9]), kinds };
-        for address in context.known().map(|it| it.1).chain(into_stack.taken().map(|index| entry(index).1)) {
+        for address in context.known().map(|it| it.1).chain(into_stack.iter().map(|it| it.1)) {
             let index = words.index(address);
-            if (MARGIN as usize..words.kinds.len()).contains(&index) {
+            if (MARGIN as usize..(MARGIN + count) as usize).contains(&index) {
                 words.pointed_at[usize::from(!address.is_multiple_of(word))][index / 8] |= 1 << (index % 8);
             }
         }
@@ -98,20 +102,8 @@ impl Words {
             let ip = stack.word(C::ARCH, at.wrapping_add_signed(Context::ip_past_sp(C::ARCH)));
             sp > at.saturating_add(0x100) && ip == stack.word(C::ARCH, sp - word)
         };
-        (
-            words,
-            Sorted {
-                resumed: into_stack
-                    .taken()
-                    .map(entry)
-                    .filter(resumes)
-                    .take(MOST_SORTED)
-                    .map(|(_, sp)| sp)
-                    .collect(),
-                near_modules: near_modules.taken().take(MOST_SORTED).map(entry).collect(),
-                odd: odd.taken().take(MOST_SORTED).map(entry).collect(),
-            },
-        )
+        let resumed = into_stack.into_iter().filter(resumes).take(MOST_SORTED).map(|(_, sp)| sp).collect();
+        (words, Sorted { resumed, near_modules, odd: odd.take(MOST_SORTED).map(entry).collect() })
     }
 
     #[inline]
@@ -124,12 +116,20 @@ impl Words {
         self.kinds.get(self.index(address)).copied().unwrap_or(Kind::Missing)
     }
 
+    /// The kinds of the words from `address` up, which is within the margin of the stack.
+    #[inline]
+    pub fn kinds<const N: usize>(&self, address: u64) -> [Kind; N] {
+        let kinds = self.kinds.get(self.index(address)..).and_then(<[_]>::first_chunk);
+        kinds.copied().unwrap_or([Kind::Missing; N])
+    }
+
     /// Whether `sp` is the stack pointer that a candidate's frame would have.
     #[inline]
     pub fn is_above_candidate(&self, sp: u64) -> bool {
         self.kind(sp.wrapping_sub(1)) == Kind::Candidate
     }
 
+    #[inline]
     pub fn set_kind(&mut self, address: u64, kind: Kind) {
         let index = self.index(address);
         self.kinds[index] = kind;
@@ -143,24 +143,54 @@ impl Words {
     }
 }
 
-/// A list of indexes that grows without a branch.
-struct Picks {
-    indexes: Vec<u32>,
-    len: usize,
+/// Gives each word of `bytes`, which lie at `first`, its kind and its mark. The compiler vectorises the loop.
+#[multiversion(targets("x86_64+avx512bw+avx512vl", "x86_64+avx2"))]
+fn classify<C: Cpu>(bytes: &[u8], first: u64, stack: Range<u64>, kinds: &mut [Kind], marks: &mut [u8]) {
+    let (word, span) = (C::ARCH.word() as u64, stack.end.saturating_sub(stack.start));
+    let words = bytes.chunks_exact(C::ARCH.word()).zip(kinds).zip(marks).enumerate();
+    for (index, ((bytes, kind), mark)) in words {
+        let slot = first.wrapping_add(index as u64 * word);
+        let value = C::without_signature(C::ARCH.word_at(bytes, 0).unwrap_or(0));
+        let is_stack = value.wrapping_sub(stack.start) < span;
+        let (is_address, is_aligned) = (value.wrapping_sub(0x1_0000) < 1 << 48, value.is_multiple_of(word));
+        let choices = [
+            (is_address & is_aligned, Kind::Aligned),
+            (value >> (8 * word - 16) == 0xFFFF, Kind::Negative),
+            (is_stack, Kind::StackBelow),
+            (is_stack & (value >= slot), Kind::StackAbove),
+            (is_stack & (value.wrapping_sub(slot) < 0x200), Kind::StackJustAbove),
+            (value < 0x1_0000, Kind::Small),
+            (value == 0, Kind::Zero),
+        ];
+        *kind = Kind::Other;
+        for (is, new) in choices {
+            *kind = if is { new } else { *kind };
+        }
+        let is_outside = is_address & !is_stack;
+        *mark = u8::from(is_stack & (value.wrapping_add(C::SMALLEST_FRAME) > slot)) << INTO_STACK
+            | u8::from(is_outside) << OUTSIDE
+            | u8::from(is_outside & !is_aligned & (value >> (5 * word + 2) != 0)) << ODD;
+    }
 }
 
-impl Picks {
-    fn new(most: u64) -> Self {
-        Self { indexes: vec![0; most as usize + 1], len: 0 }
-    }
+/// The indexes of the `marks` that have this bit. Their number is a multiple of 64.
+fn marked(marks: &[u8], bit: u8) -> impl Iterator<Item = usize> {
+    // The product gathers the lowest bits of eight bytes in its highest byte.
+    let gather = move |eight| {
+        (u64::from_le_bytes(eight) >> bit & 0x0101_0101_0101_0101).wrapping_mul(0x0102_0408_1020_4080) >> 56
+    };
+    marks.as_chunks::<64>().0.iter().enumerate().flat_map(move |(group, marks)| {
+        let bits = marks.as_chunks().0.iter().rfold(0, |bits, &eight| bits << 8 | gather(eight));
+        set_bits(bits).map(move |index| 64 * group + index)
+    })
+}
 
-    #[inline]
-    fn offer(&mut self, index: u32, is_taken: bool) {
-        self.indexes[self.len] = index;
-        self.len += usize::from(is_taken);
-    }
-
-    fn taken(&self) -> impl Iterator<Item = u32> {
-        self.indexes[..self.len].iter().copied()
-    }
+/// The places of the bits that are set, from the lowest up.
+#[inline]
+pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        lowest
+    })
 }
