@@ -7,7 +7,7 @@ use multiversion::multiversion;
 use super::survey::START_SLACK;
 use crate::bytes::u64_at;
 use crate::dump::Context;
-use crate::registers::Registers;
+use crate::registers::{Arch, Registers};
 use crate::unwind::{Cpu, Scene};
 
 /// Words of no kind on each side of the stack, so that a look past it needs no special case.
@@ -66,18 +66,11 @@ impl Words {
             let value = C::ARCH.word_at(bytes, index * C::ARCH.word()).map_or(0, C::without_signature);
             (first + index as u64 * word, value)
         };
-        let (mut kinds, mut marks) = (
-            vec![Kind::Missing; (2 * MARGIN + count) as usize],
-            vec![0; (count as usize).next_multiple_of(64)],
-        );
-        let low = stack.start.saturating_sub(START_SLACK).max(0x1_0000);
-        classify::<C>(
-            bytes,
-            first,
-            low..stack.end(),
-            &mut kinds[MARGIN as usize..][..count as usize],
-            &mut marks,
-        );
+        let mut kinds = vec![Kind::Missing; (2 * MARGIN + count) as usize];
+        let mut marks = vec![0; (count as usize).next_multiple_of(64)];
+        let (low, listed) =
+            (stack.start.saturating_sub(START_SLACK).max(0x1_0000), &mut kinds[MARGIN as usize..]);
+        classify::<C>(bytes, first, low..stack.end(), &mut listed[..count as usize], &mut marks);
         let [into_stack, outside, odd] = [INTO_STACK, OUTSIDE, ODD].map(|mark| marked(&marks, mark));
         let into_stack: Vec<_> = into_stack.map(entry).collect();
         let mut near_modules =
@@ -147,10 +140,13 @@ impl Words {
 #[multiversion(targets("x86_64+avx512bw+avx512vl", "x86_64+avx2"))]
 fn classify<C: Cpu>(bytes: &[u8], first: u64, stack: Range<u64>, kinds: &mut [Kind], marks: &mut [u8]) {
     let (word, span) = (C::ARCH.word() as u64, stack.end.saturating_sub(stack.start));
-    let words = bytes.chunks_exact(C::ARCH.word()).zip(kinds).zip(marks).enumerate();
-    for (index, ((bytes, kind), mark)) in words {
+    let count = kinds.len().min(marks.len()).min(bytes.len() / C::ARCH.word());
+    for index in 0..count {
         let slot = first.wrapping_add(index as u64 * word);
-        let value = C::without_signature(C::ARCH.word_at(bytes, 0).unwrap_or(0));
+        let value = C::without_signature(match C::ARCH {
+            Arch::X86 => u32::from_le_bytes(bytes.as_chunks().0[index]).into(),
+            _ => u64::from_le_bytes(bytes.as_chunks().0[index]),
+        });
         let is_stack = value.wrapping_sub(stack.start) < span;
         let (is_address, is_aligned) = (value.wrapping_sub(0x1_0000) < 1 << 48, value.is_multiple_of(word));
         let choices = [
@@ -162,12 +158,13 @@ fn classify<C: Cpu>(bytes: &[u8], first: u64, stack: Range<u64>, kinds: &mut [Ki
             (value < 0x1_0000, Kind::Small),
             (value == 0, Kind::Zero),
         ];
-        *kind = Kind::Other;
+        let mut kind = Kind::Other;
         for (is, new) in choices {
-            *kind = if is { new } else { *kind };
+            kind = if is { new } else { kind };
         }
+        kinds[index] = kind;
         let is_outside = is_address & !is_stack;
-        *mark = u8::from(is_stack & (value.wrapping_add(C::SMALLEST_FRAME) > slot)) << INTO_STACK
+        marks[index] = u8::from(is_stack & (value.wrapping_add(C::SMALLEST_FRAME) > slot)) << INTO_STACK
             | u8::from(is_outside) << OUTSIDE
             | u8::from(is_outside & !is_aligned & (value >> (5 * word + 2) != 0)) << ODD;
     }
