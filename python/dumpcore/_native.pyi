@@ -93,8 +93,14 @@ class Dump:
         """Walk every thread. Provide what is needed and call again, until nothing is."""
     def used_modules(self) -> list[tuple[int, ModuleKey]]:
         """The modules that the walked frames land in, each with its index in the report."""
-    def report_json(self) -> bytes:
-        """The engine's part of the `Report`, from the last walk."""
+    def report(
+        self, frame: dict[str, object], module: dict[str, object]
+    ) -> tuple[bytes, list[list[dict[str, object]]], list[dict[str, object]]]:
+        """The engine's part of the `Report`, from the last walk.
+
+        That is its JSON with no frames or modules; each thread's frames, as copies of `frame` filled in; and
+        the modules, as copies of `module`.
+        """
     def read_memory(self, address: int, size: int) -> bytes:
         """The captured bytes from `address`: fewer than `size` where the dump has no more."""
     def close(self) -> None: ...

@@ -14,7 +14,7 @@ from dumpcore.errors import DumpError
 from dumpcore.intake import Loaded, load_bytes, open_crash
 from dumpcore.logs import Logs, gather
 from dumpcore.report import Report, TriageRow
-from dumpcore.report.base import collector_paused
+from dumpcore.report.building import report_of
 from dumpcore.symbols import SymbolFinder
 
 if TYPE_CHECKING:
@@ -85,9 +85,7 @@ class Analyzer:
             scope.refresh()
             while needs := native.walk(scope.catalog):
                 scope.provide(needs)
-            text = native.report_json()
-            with collector_paused():
-                report = Report.model_validate_json(text)
+            report = report_of(native)
             used = native.used_modules()
             keys = [key for _, key in used]
             report.signature = signature(

@@ -10,6 +10,9 @@ use pyo3::prelude::*;
 
 use crate::convert::{CrashInput, detached, raise};
 use crate::files::{Catalog, ModuleKey, Need};
+use crate::records::{self, Record};
+
+type ReportParts<'py> = (Vec<u8>, Vec<Vec<Record<'py>>>, Vec<Record<'py>>);
 
 #[pyclass(module = "dumpcore._native", frozen)]
 pub struct Dump {
@@ -65,8 +68,10 @@ impl Dump {
         Ok(modules.map(|module| (module.index, ModuleKey(module.key.clone()))).collect())
     }
 
-    fn report_json(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
-        detached(py, || Ok(report::report_json(&*self.analysis()?)))
+    fn report<'py>(&self, frame: Record<'py>, module: Record<'py>) -> PyResult<ReportParts<'py>> {
+        let analysis = self.analysis().map_err(raise)?;
+        let parts = detached(frame.py(), || Ok(report::parts(&analysis)))?;
+        Ok((parts.json, records::stacks(&frame, &parts.stacks)?, records::modules(&module, &parts.modules)?))
     }
 
     fn read_memory(&self, py: Python<'_>, address: u64, size: usize) -> PyResult<Vec<u8>> {

@@ -7,6 +7,7 @@ mod facts;
 mod files;
 mod inspector;
 mod lines;
+mod records;
 mod search;
 mod unreal;
 

@@ -1,23 +1,35 @@
-//! The engine's part of a report, as the JSON that `dumpcore.report` validates.
+//! The engine's part of a report.
 
 mod exception;
+mod module;
 mod stack;
 mod text;
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 pub use exception::{ExceptionReport, Kind, code_name, fail_fast_name, kind};
+pub use module::ModuleReport;
 use serde::Serialize;
+use stack::FoldReport;
 pub use stack::{FrameReport, StackReport};
 pub use text::{Hex, Text, Time};
 
 use crate::analysis::Analysis;
-use crate::dump::{Context, Dump, ModuleInfo};
-use crate::identity::{CodeId, DebugId, file_name};
-use crate::privacy::hide_home;
+use crate::dump::{Context, Dump};
+use crate::identity::{DebugId, file_name};
 use crate::unreal::{self, Labels};
 use crate::unwind::WalkEnd;
+
+/// Frames and modules are nearly all of a report, so they are not turned into JSON and back.
+pub struct Parts<'a> {
+    /// What `dumpcore.report` validates. Its lists of frames and of modules are empty.
+    pub json: Vec<u8>,
+    /// Each thread's frames.
+    pub stacks: Vec<Vec<FrameReport<'a>>>,
+    pub modules: Vec<ModuleReport>,
+}
+
+type LeftOut = [(); 0];
 
 #[derive(Serialize)]
 struct Report<'a> {
@@ -33,7 +45,7 @@ struct Report<'a> {
     registers: RegistersReport,
     thread_registers: RegistersReport,
     threads: Vec<ThreadReport<'a>>,
-    modules: Vec<ModuleReport<'a>>,
+    modules: LeftOut,
     unloaded_modules: Vec<UnloadedReport>,
     annotations: BTreeMap<String, String>,
     unreal: Option<unreal::Facts<'a>>,
@@ -53,23 +65,12 @@ struct ThreadReport<'a> {
     thread_id: usize,
     os_thread_id: u32,
     name: Option<&'a str>,
-    #[serde(flatten)]
-    stack: StackReport<'a>,
+    stack_frames: LeftOut,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    folds: Vec<FoldReport>,
     walk_end: WalkEnd,
     cpu_user_time_seconds: Option<f64>,
     cpu_kernel_time_seconds: Option<f64>,
-}
-
-#[derive(Serialize)]
-struct ModuleReport<'a> {
-    module: &'a str,
-    path: Cow<'a, str>,
-    base: Hex,
-    size: u32,
-    version: Option<String>,
-    code_id: Text<CodeId>,
-    debug_file: Option<&'a str>,
-    debug_id: Option<Text<DebugId>>,
 }
 
 #[derive(Serialize)]
@@ -92,21 +93,6 @@ impl Serialize for RegistersReport {
     }
 }
 
-impl<'a> ModuleReport<'a> {
-    fn new(module: &'a ModuleInfo, personal_data: bool) -> Self {
-        Self {
-            module: module.name(),
-            path: if personal_data { Cow::Borrowed(&module.path) } else { hide_home(&module.path) },
-            base: Hex(module.base),
-            size: module.code_id.size,
-            version: module.version.map(|[a, b, c, d]| format!("{a}.{b}.{c}.{d}")),
-            code_id: Text(module.code_id),
-            debug_file: module.codeview.as_ref().map(|codeview| codeview.file.as_str()),
-            debug_id: module.codeview.as_ref().map(|codeview| Text(codeview.id)),
-        }
-    }
-}
-
 /// The main module's debug id.
 pub fn build(dump: &Dump) -> Option<Text<DebugId>> {
     Some(Text(dump.module(0)?.codeview?.id))
@@ -116,24 +102,27 @@ pub fn captured_at(dump: &Dump) -> Option<Text<Time>> {
     dump.timestamp().map(|time| Text(Time(time)))
 }
 
-pub fn report_json(analysis: &Analysis) -> Vec<u8> {
+pub fn parts(analysis: &Analysis) -> Parts<'_> {
     let Analysis { process, walks, .. } = analysis;
     let dump = &*process.dump;
-    let (mut names, times, modules) = (dump.thread_names(), dump.thread_times(), dump.all_modules());
+    let (mut names, times) = (dump.thread_names(), dump.thread_times());
     names.extend(unreal::thread_names(dump));
     let relevant = dump.relevant_thread();
-    let threads = dump.threads.iter().zip(walks).enumerate().map(|(index, (thread, walk))| ThreadReport {
-        thread_id: index,
-        os_thread_id: thread.id,
-        name: names.get(&thread.id).map(String::as_str),
-        stack: StackReport::new(
-            process,
-            walk,
-            &if Some(index) == relevant { Labels::of(process, walk) } else { Labels::default() },
-        ),
-        walk_end: walk.end,
-        cpu_user_time_seconds: times.get(&thread.id).map(|times| times.0),
-        cpu_kernel_time_seconds: times.get(&thread.id).map(|times| times.1),
+    let mut stacks = Vec::with_capacity(walks.len());
+    let threads = dump.threads.iter().zip(walks).enumerate().map(|(index, (thread, walk))| {
+        let labels = if Some(index) == relevant { Labels::of(process, walk) } else { Labels::default() };
+        let StackReport { stack_frames, folds } = StackReport::new(process, walk, &labels);
+        stacks.push(stack_frames);
+        ThreadReport {
+            thread_id: index,
+            os_thread_id: thread.id,
+            name: names.get(&thread.id).map(String::as_str),
+            stack_frames: [],
+            folds,
+            walk_end: walk.end,
+            cpu_user_time_seconds: times.get(&thread.id).map(|times| times.0),
+            cpu_kernel_time_seconds: times.get(&thread.id).map(|times| times.1),
+        }
     });
     let unloaded = dump.unloaded_modules().into_iter().map(|module| UnloadedReport {
         module: file_name(&module.path).to_owned(),
@@ -159,11 +148,13 @@ pub fn report_json(analysis: &Analysis) -> Vec<u8> {
         registers: RegistersReport(relevant.and_then(|index| dump.start_context(index))),
         thread_registers: RegistersReport(relevant.and_then(|index| dump.thread_context(index))),
         threads: threads.collect(),
-        modules: modules.iter().map(|module| ModuleReport::new(module, dump.shows_personal_data)).collect(),
+        modules: [],
         unloaded_modules: unloaded.collect(),
         annotations: dump.annotations(),
         unreal: dump.unreal.as_deref().map(unreal::Facts::of),
         warnings: dump.warnings(),
     };
-    serde_json::to_vec(&report).expect("a report has only text for keys")
+    let modules = dump.all_modules().into_iter().map(|it| ModuleReport::new(it, dump.shows_personal_data));
+    let json = serde_json::to_vec(&report).expect("a report has only text for keys");
+    Parts { json, stacks, modules: modules.collect() }
 }

@@ -10,12 +10,9 @@ use crate::symbols::{Call, Location};
 use crate::unreal::Labels;
 use crate::unwind::{Trust, Walk};
 
-#[derive(Serialize)]
 pub struct StackReport<'a> {
-    #[serde(serialize_with = "briefly")]
     pub stack_frames: Vec<FrameReport<'a>>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    folds: Vec<FoldReport>,
+    pub(super) folds: Vec<FoldReport>,
 }
 
 #[derive(Clone, Serialize)]
@@ -39,40 +36,10 @@ pub struct FrameReport<'a> {
 }
 
 #[derive(Serialize)]
-struct FoldReport {
+pub(super) struct FoldReport {
     before_index: usize,
     omitted: usize,
     cycle_length: Option<usize>,
-}
-
-/// Most frames have no name, and each null that is left out is one that pydantic need not read.
-fn briefly<S: serde::Serializer>(frames: &[FrameReport], out: S) -> Result<S::Ok, S::Error> {
-    #[derive(Serialize)]
-    #[serde(untagged)]
-    enum Brief<'a> {
-        Whole(&'a FrameReport<'a>),
-        Unnamed {
-            index: usize,
-            address: Hex,
-            module: Option<&'a str>,
-            module_offset: Option<Hex>,
-            trust: Trust,
-        },
-    }
-    out.collect_seq(frames.iter().map(|frame| match *frame {
-        FrameReport {
-            index,
-            address,
-            module,
-            module_offset,
-            trust,
-            function: None,
-            file: None,
-            role: None,
-            ..
-        } => Brief::Unnamed { index, address, module, module_offset, trust },
-        _ => Brief::Whole(frame),
-    }))
 }
 
 impl<'a> StackReport<'a> {

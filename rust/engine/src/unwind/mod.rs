@@ -30,8 +30,7 @@ use crate::process::{Module, Process};
 use crate::registers::{Arch, Registers};
 
 /// How a frame was found.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Trust {
     Context,
     UnwindInfo,
@@ -39,8 +38,18 @@ pub enum Trust {
     FramePointer,
     Scan,
     /// The program recorded it, as only Unreal Engine does.
-    #[serde(rename = "unreal")]
     Given,
+}
+
+impl Trust {
+    /// What a report calls each, in their order.
+    pub const NAMES: [&str; 6] = ["context", "unwind_info", "frame_size", "frame_pointer", "scan", "unreal"];
+}
+
+impl Serialize for Trust {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> std::result::Result<S::Ok, S::Error> {
+        out.serialize_str(Self::NAMES[*self as usize])
+    }
 }
 
 /// Why a walk ended.
