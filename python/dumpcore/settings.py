@@ -30,6 +30,7 @@ class Settings(BaseSettings):
     max_output_chars: PositiveInt = 200_000
     build_allowlist: Allowlist = ("msbuild", "dotnet", "cmake", "ninja", "UnrealBuildTool", "RunUAT")
     test_allowlist: Allowlist = ("ctest", "dotnet", "pytest", "UnrealEditor-Cmd", "RunUAT")
+    remote_allowlist: Allowlist = ()
 
     @property
     def analyze_timeout_seconds(self) -> int:

@@ -28,9 +28,10 @@ async def test_calls_are_kept_as_they_were_sent_and_answered(connect, tmp_path, 
     assert (wrong["outcome"], wrong["arguments"]) == ("error", {"action": "guess", "invented": 1})
 
 
-async def test_a_password_in_a_url_is_not_kept(connect, tmp_path):
+async def test_a_password_in_a_url_is_not_kept(connect, tmp_path, monkeypatch):
     url, bare = "https://me:hunter2@symbols.invalid/store?sig=hunter2", "https://symbols.invalid/store"
     text = "See https://docs.invalid/?page=2 and ask me@docs.invalid"
+    monkeypatch.setenv("DUMP_MCP_REMOTE_ALLOWLIST", bare)
     async with connect("--journal", stdio=True) as call:
         dump = str(case("game/null_owner").dump)
         await call.ok("register_dump", dump_path=dump, symbol_root=f"srv*{tmp_path}*{url}")

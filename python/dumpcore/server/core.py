@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -16,6 +17,7 @@ from dumpcore.graph import Graph
 from dumpcore.server import envelope
 from dumpcore.server.dumps import Dumps
 from dumpcore.server.registry import Options, Registry
+from dumpcore.server.remotes import Remotes
 from dumpcore.server.schema import trim
 from dumpcore.settings import Settings
 from dumpcore.store import Store
@@ -43,6 +45,8 @@ class Server(MCPServer[None]):
         self.config = config
         self.store = store
         self.registry = Registry(store, defaults)
+        named = [*defaults.symbols, defaults.source_root, os.environ.get("_NT_SYMBOL_PATH")]
+        self.remotes = Remotes([*named, *config.remote_allowlist])
         self.dumps = Dumps(self.registry)
         self.patches = History(store)
         self.graph = graph

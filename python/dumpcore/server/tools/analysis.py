@@ -3,17 +3,20 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from mcp.server.mcpserver import Context
+from mcp.server.elicitation import ElicitationResult
+from mcp.server.mcpserver import Context, Elicit, Resolve
 from pydantic import Field
 
 from dumpcore.errors import RequestError
 from dumpcore.server.arguments import SourceRoot, SymbolRoot
 from dumpcore.server.budget import Answer, fit, shorten
+from dumpcore.server.consent import Approval
 from dumpcore.server.core import READS, RECORDS, Server
 from dumpcore.server.overview import overview
 from dumpcore.server.paths import existing, given_root, given_symbols
 from dumpcore.server.progress import reporting
 from dumpcore.server.registry import Options, ProjectType
+from dumpcore.server.remotes import remotes_in
 from dumpcore.server.shapes import present
 
 _EARLIER_BUDGET = 1500
@@ -21,7 +24,30 @@ _EARLIER_BUDGET = 1500
 DumpPath = Annotated[str, Field(description="Absolute path of a dump or an Unreal crash folder.")]
 
 
+async def _to_analyze(dump_path: str | None, symbol_root: str | None, source_root: str | None) -> set[str]:
+    return remotes_in([dump_path, source_root], [symbol_root])
+
+
+async def _to_register(
+    remotes: Annotated[set[str], Resolve(_to_analyze)],
+    binary_root: str | None,
+    log_paths: list[str] | None,
+    source_path_map: dict[str, str] | None,
+) -> set[str]:
+    return remotes | remotes_in([binary_root, *(log_paths or []), *(source_path_map or {}).values()])
+
+
 def register(server: Server) -> None:
+    async def ask_to_analyze(
+        ctx: Context[Any, Any], remotes: Annotated[set[str], Resolve(_to_analyze)]
+    ) -> Elicit[Approval] | Approval:
+        return server.remotes.ask(ctx, remotes)
+
+    async def ask_to_register(
+        ctx: Context[Any, Any], remotes: Annotated[set[str], Resolve(_to_register)]
+    ) -> Elicit[Approval] | Approval:
+        return server.remotes.ask(ctx, remotes)
+
     @server.answers(READS)
     async def analyze_dump(
         *,
@@ -30,9 +56,12 @@ def register(server: Server) -> None:
         symbol_root: SymbolRoot = None,
         source_root: SourceRoot = None,
         ctx: Context[Any, Any],
+        remotes: Annotated[set[str], Resolve(_to_analyze)],
+        approval: Annotated[ElicitationResult[Approval], Resolve(ask_to_analyze)],
     ) -> Answer:
         """Start here. Says why a Windows program crashed or hung: findings, source line, stack, threads and
         missing symbols. Registers dump_path, and gives the dump_id that the other tools take."""
+        server.remotes.admit(approval, remotes)
 
         def analyze() -> Answer:
             path = _dump_path(dump_path) if dump_path else None
@@ -76,9 +105,13 @@ def register(server: Server) -> None:
         source_path_map: Annotated[
             dict[str, str] | None, Field(description="Build-machine path prefix to folder in source_root.")
         ] = None,
+        *,
+        remotes: Annotated[set[str], Resolve(_to_register)],
+        approval: Annotated[ElicitationResult[Approval], Resolve(ask_to_register)],
     ) -> Answer:
         """Remember a dump and where its symbols, sources and logs are, across restarts. Registering it
         again replaces these options and keeps its dump_id."""
+        server.remotes.admit(approval, remotes)
         path = _dump_path(dump_path)
         options = _options(
             symbol_root,

@@ -16,6 +16,7 @@ from dumpcore.server.consent import Approval
 from dumpcore.server.core import DESTROYS, Server
 from dumpcore.server.experiments import ExperimentId, check_experiment, observe_run
 from dumpcore.server.paths import existing, find_root
+from dumpcore.server.remotes import remotes_in
 from dumpcore.server.runs import Run, Runner
 from dumpcore.workspace.policy import Command, allowed_command
 
@@ -63,6 +64,7 @@ def _register(server: Server, job: Job) -> None:
             return _last_run(runner, command)
         consent.require_confirmed(user_confirmed, "run this command")
         check_experiment(server.graph, experiment_id)
+        server.remotes.require(remotes_in([working_directory]))
         if working_directory:
             folder = Path(existing("working_directory", working_directory, "invalid_path", "folder"))
         else:

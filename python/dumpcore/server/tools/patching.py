@@ -13,6 +13,7 @@ from dumpcore.server.consent import Approval
 from dumpcore.server.core import DESTROYS, Server
 from dumpcore.server.experiments import ExperimentId, check_experiment, observe_patch
 from dumpcore.server.paths import find_root, require_root
+from dumpcore.server.remotes import remotes_in
 from dumpcore.workspace.patch import Change, Patch, plan
 
 Changes = Annotated[
@@ -38,6 +39,7 @@ def register(server: Server) -> None:
         user_confirmed: bool,
         experiment_id: ExperimentId,
     ) -> Patch:
+        server.remotes.require(remotes_in([source_root]))
         check_experiment(server.graph, experiment_id)
         if mode != "preview":
             consent.require_confirmed(user_confirmed, f"{mode} this patch")

@@ -11,6 +11,7 @@ from dumpcore.server.arguments import DumpId, FrameIndex, Offset, RootDumpId, So
 from dumpcore.server.budget import DEFAULT_BUDGET, LARGEST_BUDGET, Answer, fit, rest, size
 from dumpcore.server.core import READS, Server
 from dumpcore.server.paths import given_root, require_root
+from dumpcore.server.remotes import remotes_in
 from dumpcore.server.selection import select_frame, select_thread
 from dumpcore.server.shapes import present
 from dumpcore.sources.search import search
@@ -56,6 +57,7 @@ def register(server: Server) -> None:
         offset: Offset = 0,
     ) -> Answer:
         """Find text in the project's sources. Skips ignored and generated folders."""
+        server.remotes.require(remotes_in([source_root]))
         root = given_root(source_root) if source_root else require_root(server.registry, dump_id, None)
         found = search(
             root, query, ignore_case=ignore_case, offset=offset, limit=min(max_results, _MOST_RESULTS)

@@ -9,7 +9,8 @@ from typing import Annotated, Any, NamedTuple
 import anyio
 import anyio.from_thread
 import anyio.to_thread
-from mcp.server.mcpserver import Context
+from mcp.server.elicitation import ElicitationResult
+from mcp.server.mcpserver import Context, Elicit, Resolve
 from pydantic import Field
 
 from dumpcore.blame.rules import active_rules
@@ -17,9 +18,11 @@ from dumpcore.errors import RequestError
 from dumpcore.intake.crash import absolute, is_url
 from dumpcore.server.arguments import Limit, Offset, SourceRoot
 from dumpcore.server.budget import Answer, clip, fit, page, shorten
+from dumpcore.server.consent import Approval
 from dumpcore.server.core import READS, RECORDS, Server
 from dumpcore.server.paths import existing, given_root, given_symbols
 from dumpcore.server.registry import Options
+from dumpcore.server.remotes import remotes_in
 from dumpcore.store import user_store
 from dumpcore.triage.buckets import Bucket, Member
 from dumpcore.triage.compare import ALARMING
@@ -49,8 +52,17 @@ class _Result(NamedTuple):
     saved: SavedRun | None
 
 
+async def _to_triage(paths: list[str], symbols: list[str] | None, source_root: str | None) -> set[str]:
+    return remotes_in([*paths, source_root], symbols or ())
+
+
 def register(server: Server) -> None:
     results = _Results(server)
+
+    async def ask(
+        ctx: Context[Any, Any], remotes: Annotated[set[str], Resolve(_to_triage)]
+    ) -> Elicit[Approval] | Approval:
+        return server.remotes.ask(ctx, remotes)
 
     @server.answers(RECORDS)
     async def triage_dumps(
@@ -61,8 +73,11 @@ def register(server: Server) -> None:
         save: Save = None,
         baseline: Baseline = None,
         ctx: Context[Any, Any],
+        remotes: Annotated[set[str], Resolve(_to_triage)],
+        approval: Annotated[ElicitationResult[Approval], Resolve(ask)],
     ) -> Answer:
         """Sort many dumps into one bucket per bug, each with a count, a verdict and a sample's dump_id."""
+        server.remotes.admit(approval, remotes)
 
         def work() -> Answer:
             places = [
