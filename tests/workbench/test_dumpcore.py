@@ -98,6 +98,12 @@ def test_thread_groups(user, fixtures):
     expect(user.field("Stack")).to_contain_text("AudioLoop")
 
 
+def test_a_deadlocks_verdict_shows_the_blamed_thread(user, fixtures):
+    user.call("analyze_dump", dump_path=str(fixtures / "findings-x64-debug" / "deadlock_full.dmp"))
+    expect(user.field("Stack").locator("[aria-current=true]")).to_contain_text("Transfer")
+    expect(user.field("Stack")).to_contain_text("Stack of thread 4")
+
+
 def test_wait_chains(user, fixtures):
     user.call("analyze_dump", dump_path=str(fixtures / "findings-x64-debug" / "deadlock_full.dmp"))
     user.button("Wait chains").click()

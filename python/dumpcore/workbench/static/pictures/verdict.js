@@ -13,12 +13,15 @@ export const VerdictPicture = {
   props: ["body"],
   data: () => ({ TONES }),
   computed: {
-    stack: ({ body: { stack_frames, omitted } }) => ({
-      stack_frames,
-      next_offset: omitted?.stack_frames ? stack_frames.length : null,
-    }),
-    // A deadlock's verdict blames a frame of another thread than the one that is shown.
-    start: ({ body: { source_location } }) => ("thread_id" in source_location ? undefined : source_location.frame_index),
+    blamed({ body: { findings: [verdict], crashing_thread, source_location } }) {
+      if (verdict?.frame_index !== undefined) return verdict;
+      return { thread_id: source_location.thread_id ?? crashing_thread, frame_index: source_location.frame_index };
+    },
+    // A deadlock's verdict blames another thread than the one whose stack is in the answer.
+    stack({ blamed, body: { crashing_thread, stack_frames, omitted } }) {
+      if (blamed.thread_id !== crashing_thread) return undefined;
+      return { stack_frames, next_offset: omitted?.stack_frames ? stack_frames.length : null };
+    },
     // Warnings of one word are codes for programs, and repeat what the picture shows.
     warnings: ({ body }) => body.warnings.filter((warning) => warning.includes(" ")),
   },
@@ -46,7 +49,7 @@ export const VerdictPicture = {
     <p v-for="problem in body.earlier_problems" class="notice">
       {{ problem.match === "same" ? "Seen before" : "Like an earlier problem" }} ({{ problem.status }}): {{ problem.content }} {{ problem.note }}
     </p>
-    <Stack :dump-id="body.dump_id" :thread-id="body.crashing_thread" :given="stack" :start="start" />
+    <Stack :dump-id="body.dump_id" :thread-id="blamed.thread_id" :given="stack" :start="blamed.frame_index" />
     <p v-for="warning in warnings" class="notice warn">{{ warning }}</p>
     <details v-if="body.wanted_files?.length" class="muted" :open="body.symbol_quality !== 'good'">
       <summary>Files that would name more frames</summary>
