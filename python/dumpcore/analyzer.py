@@ -41,8 +41,7 @@ class Analyzer:
         cdb: CdbMode = "auto",
     ) -> None:
         self.finder = SymbolFinder(symbols)
-        self.cdb = cdb
-        self._fallback = Fallback(cdb)
+        self.fallback = Fallback(cdb)
         self.sources: SourceTree | None = None
         if source_root or source_path_map:
             from dumpcore.sources import tree
@@ -78,7 +77,8 @@ class Analyzer:
         personal_data: bool = False,
     ) -> Dump:
         """The report on a dump, and the dump itself, kept open for further questions."""
-        with ExitStack() as resources:
+        with ExitStack() as on_failure:
+            resources = on_failure.enter_context(ExitStack())
             loaded, native = _open(source, resources, personal_data)
             scope = self.finder.scope(loaded.folder)
             resources.callback(scope.catalog.release)
@@ -98,11 +98,13 @@ class Analyzer:
 
                 logs = describe(report, logs.files, personal_data=personal_data)
             if not report.unreal or report.unreal.has_dump:
-                (Fallback(cdb) if cdb else self._fallback).complete(report, loaded.dump, scope)
+                (Fallback(cdb) if cdb else self.fallback).complete(report, loaded.dump, scope)
             if self.sources:
                 self.sources.attach(report)
-            report.findings = diagnose(Dump(native, report, scope, resources, logs))
-            return Dump(native, report, scope, resources.pop_all(), logs)
+            dump = Dump(native, report, scope, resources, logs)
+            report.findings = diagnose(dump)
+            on_failure.pop_all()
+            return dump
 
     def triage(self, paths: AnyPath | Iterable[AnyPath], *, jobs: int | None = None) -> Iterator[TriageRow]:
         """One row for each dump under `paths`, in order, while `jobs` threads read ahead."""

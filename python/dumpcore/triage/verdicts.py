@@ -50,7 +50,7 @@ class Verdicts:
 
     def of(self, bucket: Bucket) -> Verdict:
         """cdb takes seconds, so it runs only when it is forced, and then once for a bucket."""
-        if self._analyzer.cdb != "always":
+        if self._analyzer.fallback.mode != "always":
             return (self._saved(bucket.sample) if self._run else None) or self._reach(bucket, "never")
         if bucket.id not in self._with_cdb:
             self._with_cdb[bucket.id] = self._reach(bucket, "always")
