@@ -40,6 +40,16 @@ def test_each_encoding_gives_the_same_lines(tmp_path, monkeypatch, encoding):
     assert found(tmp_path, "주인") == [("a.cpp", 1, "// 주인"), ("a.cpp", 3, "int a; // 주인")]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("ends", [["\r"], ["\r\n"], ["\r", "\r\n", "\n"]])
+def test_lines_are_counted_as_a_compiler_counts_them(tmp_path, ends, encoding):
+    # Lines of three bytes put a CR at the end of some buffer, whatever power of two its size is.
+    lines = ["first needle", *"x" * 200_000, "last needle"]
+    text = "".join(line + ends[index % len(ends)] for index, line in enumerate(lines))
+    put(tmp_path, {"a.cpp": text.encode(encoding)})
+    assert found(tmp_path, "needle") == [("a.cpp", 1, "first needle"), ("a.cpp", 200_002, "last needle")]
+
+
 def test_pages_follow_each_other_in_path_order(tmp_path):
     put(tmp_path, {f"{number:02}.h": b"x\nx\nx\n" for number in range(40)})
     pages = [match for offset in range(0, 120, 7) for match in found(tmp_path, "x", offset=offset, limit=7)]

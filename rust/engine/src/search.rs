@@ -2,9 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, SearcherBuilder, sinks};
@@ -117,6 +120,7 @@ impl Query {
             let matcher = self.0.clone();
             let mut searcher = SearcherBuilder::new()
                 .binary_detection(BinaryDetection::quit(0))
+                .bom_sniffing(false)
                 .heap_limit(Some(LONGEST_LINE))
                 .build();
             move |path: PathBuf| {
@@ -128,7 +132,8 @@ impl Query {
                     }
                     Ok(true)
                 });
-                let was_read = searcher.search_path(&matcher, &path, sink).is_ok();
+                let was_read =
+                    text_of(&path).and_then(|text| searcher.search_reader(&matcher, text, sink)).is_ok();
                 if count > 0 {
                     all.lock().add(&path, count, lines, keep);
                 }
@@ -151,6 +156,32 @@ impl Matches {
         while self.lines.len() > keep {
             self.lines.pop_last();
         }
+    }
+}
+
+/// A file without its BOM, UTF-16 turned into UTF-8, and every line ending in LF.
+fn text_of(path: &Path) -> io::Result<impl Read> {
+    let file = File::open(path)?;
+    let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
+    Ok(LineFeeds(BufReader::new(decoded)))
+}
+
+/// Turns a CR that no LF follows into LF. Compilers count it as a line's end, and the searcher does not.
+struct LineFeeds<R>(R);
+
+impl<R: BufRead> Read for LineFeeds<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.0.read(buffer)?;
+        let mut rest = &mut buffer[..length];
+        while let Some(at) = memchr::memchr(b'\r', rest) {
+            let (line, after) = rest.split_at_mut(at + 1);
+            let next = if after.is_empty() { self.0.fill_buf()?.first() } else { after.first() };
+            if next != Some(&b'\n') {
+                line[at] = b'\n';
+            }
+            rest = after;
+        }
+        Ok(length)
     }
 }
 
