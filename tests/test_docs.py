@@ -12,7 +12,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-FOR_ALL = {"report", "errors", "text", "_native"}
+FOR_ALL = {"report", "errors", "text", "urls", "_native"}
 
 
 def blocks(language):

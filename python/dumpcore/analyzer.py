@@ -16,6 +16,7 @@ from dumpcore.logs import Logs, gather
 from dumpcore.report import Report, TriageRow
 from dumpcore.report.building import report_of
 from dumpcore.symbols import SymbolFinder
+from dumpcore.urls import path_without_credentials
 
 if TYPE_CHECKING:
     from dumpcore.sources.tree import SourceTree
@@ -133,7 +134,10 @@ def _open(source: DumpSource, resources: ExitStack, personal_data: bool) -> tupl
     if isinstance(source, bytes | bytearray | memoryview):
         loaded, name = load_bytes(bytes(source)), ""
     else:
-        loaded, name = resources.enter_context(open_crash(source)), f"{os.fspath(source)}: "
+        loaded, name = (
+            resources.enter_context(open_crash(source)),
+            f"{path_without_credentials(os.fspath(source))}: ",
+        )
     try:
         native = _native.Dump(loaded.source, personal_data)
     except DumpError as error:

@@ -64,11 +64,15 @@ def absolute(path: str) -> str:
 
 
 def is_gzip(name: str) -> bool:
-    return name[-3:].lower() == ".gz"
+    return name[-3:].lower() == ".gz" or ("?" in name and _asks_for(name, ".gz"))
 
 
 def is_zip(name: str) -> bool:
-    return name[-4:].lower() == ".zip"
+    return name[-4:].lower() == ".zip" or ("?" in name and _asks_for(name, ".zip"))
+
+
+def _asks_for(name: str, suffix: str) -> bool:
+    return is_url(name) and name.partition("?")[0].lower().endswith(suffix)
 
 
 def is_dump(name: str) -> bool:

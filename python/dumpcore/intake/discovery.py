@@ -2,12 +2,14 @@
 
 import functools
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from dumpcore.errors import DumpError, RequestError
 from dumpcore.intake.crash import MEMBER_MARK, Crash, is_dump, is_url, is_zip, unreadable
+from dumpcore.intake.credentials import admit, admit_beside
 from dumpcore.intake.neighbours import names_beside
 from dumpcore.intake.unreal import (
     CONTEXT_NAME,
@@ -19,6 +21,7 @@ from dumpcore.intake.unreal import (
     split,
 )
 from dumpcore.symbols.folders import module_files
+from dumpcore.urls import Url
 
 _CRASHPAD_MARK = "settings.dat"
 # Reports that are still being written, and files that the program attached to its reports.
@@ -30,14 +33,16 @@ def discover(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Crash]:
 
     A path that does not exist fails at once. Whatever cannot be read further down is a crash with an error.
     """
-    named = [match for path in paths for match in expand(os.fspath(path))]
+    given = [match for path in paths for match in expand(os.fspath(path))]
+    _check_logins([Url.of(path) for path in given if is_url(path)])
+    named = list(map(_name_of, given))
     beside = functools.lru_cache(64)(_look_into)
     return (crash for path in named for crash in _under(path, beside))
 
 
 def locate(path: str | os.PathLike[str]) -> Crash:
     """The one crash that a path names: a file, a row's `path`, or a folder or archive that holds just one."""
-    path = os.fspath(path)
+    path = _name_of(os.fspath(path))
     file, member = _split(path)
     if member is None and (is_zip(path) or Path(path).is_dir()):
         crashes = iter(_under(path, _look_into))
@@ -54,6 +59,22 @@ def locate(path: str | os.PathLike[str]) -> Crash:
     return crash._replace(folder=None if is_url(file) else str(Path(crash.file).parent), stamp=None)
 
 
+def _name_of(path: str) -> str:
+    """The path, less a URL's credentials."""
+    if not is_url(path):
+        return path
+    file, member = _split(path)
+    return admit(file) if member is None else f"{admit(file)}{MEMBER_MARK}{member}"
+
+
+def _check_logins(urls: list[Url]) -> None:
+    """One path may hold other files for another user, and their names would not tell them apart."""
+    users: dict[str, str] = {}
+    for url in urls:
+        if (user := url.login.partition(":")[0]) != users.setdefault(url.name, user):
+            raise RequestError("invalid_request", f"{url.name} is given for two users: triage each by itself")
+
+
 def _completed(crash: Crash) -> Crash:
     """A file that was named, as a listing of its folder would give it."""
     folder, name = split(crash.file)
@@ -62,7 +83,9 @@ def _completed(crash: Crash) -> Crash:
         return next((it for it in listed if it.member == crash.member), crash)
     if is_url(crash.file):
         # No listing is at hand, so the context is assumed. A missing one does no harm.
-        return crash._replace(companions=(Crash(folder + CONTEXT_NAME),)) if is_own_dump(name) else crash
+        if is_own_dump(name):
+            return crash._replace(companions=(Crash(admit_beside(crash.file, CONTEXT_NAME)),))
+        return crash
     if not is_dump(name) and not is_context(name):
         return crash._replace(is_bundle=is_bundle_file(crash.file))
     names = names_beside(crash.file)
@@ -78,6 +101,8 @@ def _completed(crash: Crash) -> Crash:
 
 
 def _split(path: str) -> tuple[str, str | None]:
+    if is_url(path) and (signed := re.match(r"(?i)([^?]*\.zip\?.*?)!/(.*)", path)):
+        return signed[1], signed[2]
     # A path that has been through `Path` on Windows has its slashes turned.
     at = path.replace("\\", "/").lower().find(".zip" + MEMBER_MARK)
     if at < 0 or os.path.lexists(path):

@@ -114,7 +114,7 @@ class Loader:
                 stream = stack.enter_context(_open_file(crash.file))
                 packed = stream.seek(0, io.SEEK_END)
                 stream.seek(0)
-            if is_gzip(crash.path):
+            if is_gzip(crash.member or crash.file):
                 import gzip
 
                 stream = stack.enter_context(gzip.open(stream))  # type: ignore[arg-type]

@@ -13,6 +13,7 @@ from dumpcore.blame.rules import Rules
 from dumpcore.errors import DumpcoreError, RequestError
 from dumpcore.intake import Crash
 from dumpcore.intake.crash import absolute
+from dumpcore.intake.credentials import admit, given_for
 from dumpcore.symbols import SymbolFinder
 from dumpcore.triage.entries import Outcome
 from dumpcore.triage.reading import Reader, weight
@@ -112,7 +113,7 @@ class _Window:
             groups[-1].append(index)
             room -= weight(self._crashes[index])
         # Dask searches a task's arguments and measures its result item by item; it leaves bytes alone.
-        orders = [pickle.dumps((self._job, step, [self._portable[at] for at in group])) for group in groups]
+        orders = [_order(self._job, step, [self._portable[at] for at in group]) for group in groups]
         return list(zip(groups, self._client.map(_work, orders, pure=False, key="dumpcore"), strict=True))
 
     def _results(self) -> Iterator[tuple[int, Any]]:
@@ -140,8 +141,16 @@ def _portable(crash: Crash) -> Crash:
     return crash._replace(file=absolute(crash.file), folder=folder, companions=companions)
 
 
+def _order(job: _Job, step: Callable[..., Any], crashes: list[Crash]) -> bytes:
+    """A task, with the URLs that hold its files' credentials."""
+    given = {given_for(each.file) for crash in crashes for each in (crash, *crash.companions)}
+    return pickle.dumps((job, step, crashes, ["".join(url) for url in given if url]))
+
+
 def _work(order: bytes) -> bytes:
-    job, step, crashes = pickle.loads(order)
+    job, step, crashes, urls = pickle.loads(order)
+    for url in urls:
+        admit(url)
     return pickle.dumps(step(_reader(job), crashes))
 
 

@@ -19,6 +19,7 @@ from dumpcore.triage.entries import Failure, Outcome
 from dumpcore.triage.reading import Reader, batches
 from dumpcore.triage.saved import load_baseline
 from dumpcore.triage.saving import ReadAll, Saving
+from dumpcore.urls import path_without_credentials
 
 if TYPE_CHECKING:
     from dumpcore.analyzer import Analyzer
@@ -81,7 +82,7 @@ class Run:
                     self._tally.add(batch)
                 yield batch
         if not self.done:
-            places = ", ".join(self._plan.paths)
+            places = ", ".join(map(path_without_credentials, self._plan.paths))
             raise RequestError("no_dumps", f"found no .dmp, .mdmp, .gz or .zip file in {places}")
 
     def survey(self, graph: Graph) -> Survey:
