@@ -19,6 +19,8 @@ from dumpcore.symbols import Scope, SymbolFinder
 from dumpcore.triage.entries import Entry, Failure, Outcome, Stack, StackModule
 
 _LARGEST_BATCH = 256
+# This many batches at the end are split into ones of this size.
+_SPLIT_BATCHES, _LAST_BATCH = 2, 32
 # A packed or remote dump is held in memory or in a scratch file until its batch ends.
 _PACKED_WEIGHT = 16
 _PARALLEL_DOWNLOADS = 16
@@ -32,7 +34,17 @@ def weight(crash: Crash) -> int:
 
 
 def batches(crashes: Iterable[Crash]) -> Iterator[list[Crash]]:
-    """The crashes in order. The first batches are small, so that a few slow dumps spread over the cores."""
+    """The crashes in order. The first and last batches are small, so that no core waits for another."""
+    held = deque[list[Crash]]()
+    for batch in _growing_batches(crashes):
+        held.append(batch)
+        if len(held) > _SPLIT_BATCHES:
+            yield held.popleft()
+    for batch in held:
+        yield from (batch[start : start + _LAST_BATCH] for start in range(0, len(batch), _LAST_BATCH))
+
+
+def _growing_batches(crashes: Iterable[Crash]) -> Iterator[list[Crash]]:
     batch: list[Crash] = []
     count = filled = 0
     for crash in crashes:

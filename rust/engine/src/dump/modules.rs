@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU16, Ordering};
 
 use minidump_common::format::{
     MINIDUMP_MODULE, MINIDUMP_STREAM_TYPE as Stream, MINIDUMP_UNLOADED_MODULE, VS_FFI_SIGNATURE,
@@ -17,8 +16,9 @@ use crate::identity::{CodeId, CodeView, file_name};
 const RECORD_SIZE: usize = 108;
 /// Sixteen times what a large Unreal editor loads.
 pub const MAX_MODULES: usize = 1 << 15;
-const STRETCHES: usize = 4096;
-const RECENT: usize = 256;
+/// The address space is cut into stretches of 8 MiB, which are folded onto this many.
+const STRETCHES: usize = 2048;
+const STRETCH_BITS: u32 = 23;
 const MAX_CODEVIEW: u32 = 4096;
 /// The most that is read at once to get at every module's name.
 const MAX_NAMES_SPAN: u64 = 8 << 20;
@@ -29,10 +29,8 @@ pub struct ModuleList {
     /// Base, size and index, sorted by base.
     by_address: Vec<(u64, u32, u32)>,
     address_mask: u64,
-    /// Whether some module touches each 16 MiB of the address space, folded onto this many.
-    coverage: Box<[bool; STRETCHES]>,
-    /// For each 2 MiB, folded onto this many: the place in `by_address` where a search last ended.
-    recent: Box<[AtomicU16; RECENT]>,
+    /// For each stretch, the part of `by_address` that has every module which touches it.
+    coverage: Box<[(u16, u16); STRETCHES]>,
     pub is_whole: bool,
 }
 
@@ -64,14 +62,15 @@ impl ModuleList {
         let count = records.len() / RECORD_SIZE;
         let records = &records[..count.min(MAX_MODULES) * RECORD_SIZE];
         let by_address = by_address(records.as_chunks().0, address_mask);
-        let mut coverage = Box::new([false; STRETCHES]);
-        for &(base, size, _) in &by_address {
-            (base >> 24..=base.saturating_add(size.into()) >> 24)
-                .for_each(|it| coverage[it as usize % STRETCHES] = true);
+        let mut coverage = Box::new([(0, 0); STRETCHES]);
+        for (&(base, size, _), place) in by_address.iter().zip(0..) {
+            for stretch in base >> STRETCH_BITS..=(base + u64::from(size)) >> STRETCH_BITS {
+                let (start, end) = &mut coverage[stretch as usize % STRETCHES];
+                (*start, *end) = (if *end == 0 { place } else { *start }, place + 1);
+            }
         }
         Self {
             coverage,
-            recent: Box::new([const { AtomicU16::new(0) }; RECENT]),
             records: start..start + records.len(),
             stream: stream.into_owned(),
             by_address,
@@ -96,7 +95,7 @@ impl ModuleList {
     /// A quick test that most addresses outside every module fail.
     #[inline]
     pub fn may_hold(&self, address: u64) -> bool {
-        self.coverage[(address >> 24) as usize % STRETCHES]
+        self.coverage[stretch(address)].1 != 0
     }
 
     /// Where the program itself is loaded.
@@ -107,14 +106,9 @@ impl ModuleList {
     /// The index of the module that holds `address`.
     #[inline]
     pub fn find(&self, address: u64) -> Option<usize> {
-        let recent = &self.recent[(address >> 21) as usize % RECENT];
-        let mut place = usize::from(recent.load(Ordering::Relaxed));
-        let is_below = |module: &(u64, u32, u32)| module.0 <= address;
-        if !is_below(self.by_address.get(place)?) || self.by_address.get(place + 1).is_some_and(is_below) {
-            place = self.by_address.partition_point(is_below).checked_sub(1)?;
-            recent.store(place as u16, Ordering::Relaxed);
-        }
-        let (base, size, index) = self.by_address[place];
+        let (start, end) = self.coverage[stretch(address)];
+        let near = &self.by_address[start.into()..end.into()];
+        let (base, size, index) = near[near.partition_point(|module| module.0 <= address).checked_sub(1)?];
         (address - base < size.into()).then_some(index as usize)
     }
 
@@ -155,6 +149,11 @@ impl ModuleList {
             ]),
         }
     }
+}
+
+#[inline]
+fn stretch(address: u64) -> usize {
+    (address >> STRETCH_BITS) as usize % STRETCHES
 }
 
 fn by_address(records: &[[u8; RECORD_SIZE]], address_mask: u64) -> Vec<(u64, u32, u32)> {

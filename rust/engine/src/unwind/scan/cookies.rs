@@ -3,6 +3,10 @@
 //! A function with a buffer keeps `secret ^ sp` just below its saved registers. The secret is one number for
 //! each module. It is not in a small dump, but the cookies of several frames give it away.
 
+use std::hint::select_unpredictable;
+
+use arrayvec::ArrayVec;
+
 use super::place::Place;
 use super::words::{Kind, Words};
 
@@ -20,27 +24,28 @@ pub fn link(candidates: &mut [Place], stack: &Words, mut words: Vec<(u64, u64)>)
     let family = |&(at, value): &(u64, u64)| (at ^ value) & !VARYING;
     words.retain(|&(at, _)| stack.kind(at) == Kind::Other);
     words.sort_unstable_by_key(|word| (family(word), word.0));
-    // Whether the frame's stack pointer is that of a candidate. A leftover cookie may have lost its return
-    // address, but none lies below its own stack pointer.
-    let has_owner = |secret: u64, &(at, value): &(u64, u64)| {
+    // 1 if the frame's stack pointer is that of a candidate. A leftover cookie may have lost its return
+    // address, which gives 0, but none lies below its own stack pointer.
+    let vote = |secret: u64, &(at, value): &(u64, u64)| {
         let fits = (SMALLEST_FRAME..LARGEST_FRAME).contains(&at.wrapping_sub(value ^ secret));
-        fits.then(|| stack.is_above_candidate(value ^ secret))
+        select_unpredictable(
+            fits,
+            i32::from(stack.is_above_candidate(select_unpredictable(fits, value ^ secret, at))),
+            -2,
+        )
     };
     for group in words.chunk_by(|a, b| family(a) == family(b)).filter(|group| group.len() > 1) {
-        let jurors: Vec<_> = sample(group, JURORS).copied().collect();
+        let jurors: ArrayVec<_, JURORS> = sample(group, JURORS).copied().collect();
         let mut best = (0, 0);
         for &(at, value) in sample(group, PROPOSERS) {
             let below = candidates.partition_point(|it| it.sp.saturating_add(SMALLEST_FRAME) <= at);
             for secret in candidates[below.saturating_sub(FRAMES_EACH)..below].iter().map(|it| value ^ it.sp)
             {
-                best = best.max((
-                    jurors.iter().map(|word| has_owner(secret, word).map_or(-2, i32::from)).sum(),
-                    secret,
-                ));
+                best = best.max((jurors.iter().map(|word| vote(secret, word)).sum(), secret));
             }
         }
         let (2.., secret) = best else { continue };
-        for &(at, value) in group.iter().filter(|word| has_owner(secret, word) == Some(true)) {
+        for &(at, value) in group.iter().filter(|word| vote(secret, word) == 1) {
             if let Ok(index) = candidates.binary_search_by_key(&(value ^ secret), |it| it.sp) {
                 candidates[index].cookie = Some(at);
             }

@@ -71,17 +71,24 @@ impl Words {
         let (low, listed) =
             (stack.start.saturating_sub(START_SLACK).max(0x1_0000), &mut kinds[MARGIN as usize..]);
         classify::<C>(bytes, first, low..stack.end(), &mut listed[..count as usize], &mut marks);
-        let [into_stack, outside, odd] = [INTO_STACK, OUTSIDE, ODD].map(|mark| marked(&marks, mark));
-        let into_stack: Vec<_> = into_stack.map(entry).collect();
-        let mut near_modules =
-            vec![(0, 0); marks.iter().filter(|&&mark| mark >> OUTSIDE & 1 != 0).count() + 1];
-        let mut len = 0;
-        // Which of them lie near a module follows no pattern, so this loop has no branch to mispredict.
-        outside.map(entry).for_each(|word| {
-            near_modules[len] = word;
-            len += usize::from(scene.process.dump.modules.may_hold(word.1));
+        let [into_stack, mut near_modules, odd] = [INTO_STACK, OUTSIDE, ODD].map(|mark| marked(&marks, mark));
+        // Which words lie near a module follows no pattern, so this loop has no branch on that.
+        for (group, bits) in near_modules.iter_mut().enumerate() {
+            for bit in set_bits(*bits) {
+                *bits ^= u64::from(!scene.process.dump.modules.may_hold(entry(64 * group + bit).1)) << bit;
+            }
+        }
+        let [into_stack, near_modules, odd] = [into_stack, near_modules, odd].map(|groups| {
+            let count = groups.iter().map(|bits| bits.count_ones() as usize).sum::<usize>();
+            let mut entries = Vec::with_capacity(count.min(MOST_SORTED));
+            for (group, &bits) in groups.iter().enumerate() {
+                if entries.len() >= MOST_SORTED {
+                    break;
+                }
+                set_bits(bits).for_each(|bit| entries.push(entry(64 * group + bit)));
+            }
+            entries
         });
-        near_modules.truncate(len.min(MOST_SORTED));
         let (start, shift) = (first.wrapping_sub(MARGIN * word), word.ilog2());
         let mut words =
             Self { start, shift, pointed_at: [(); 2].map(|()| vec![0; kinds.len() / 8 + 9]), kinds };
@@ -93,10 +100,10 @@ impl Words {
         }
         let resumes = |&(at, sp): &(u64, u64)| {
             let ip = stack.word(C::ARCH, at.wrapping_add_signed(Context::ip_past_sp(C::ARCH)));
-            sp > at.saturating_add(0x100) && ip == stack.word(C::ARCH, sp - word)
+            (sp > at.saturating_add(0x100)) & (ip == stack.word(C::ARCH, sp - word))
         };
-        let resumed = into_stack.into_iter().filter(resumes).take(MOST_SORTED).map(|(_, sp)| sp).collect();
-        (words, Sorted { resumed, near_modules, odd: odd.take(MOST_SORTED).map(entry).collect() })
+        let resumed = into_stack.into_iter().filter(resumes).map(|(_, sp)| sp).collect();
+        (words, Sorted { resumed, near_modules, odd })
     }
 
     #[inline]
@@ -170,16 +177,15 @@ fn classify<C: Cpu>(bytes: &[u8], first: u64, stack: Range<u64>, kinds: &mut [Ki
     }
 }
 
-/// The indexes of the `marks` that have this bit. Their number is a multiple of 64.
-fn marked(marks: &[u8], bit: u8) -> impl Iterator<Item = usize> {
+/// Which of each 64 `marks` have this bit.
+fn marked(marks: &[u8], bit: u8) -> Vec<u64> {
     // The product gathers the lowest bits of eight bytes in its highest byte.
-    let gather = move |eight| {
+    let gather = |eight| {
         (u64::from_le_bytes(eight) >> bit & 0x0101_0101_0101_0101).wrapping_mul(0x0102_0408_1020_4080) >> 56
     };
-    marks.as_chunks::<64>().0.iter().enumerate().flat_map(move |(group, marks)| {
-        let bits = marks.as_chunks().0.iter().rfold(0, |bits, &eight| bits << 8 | gather(eight));
-        set_bits(bits).map(move |index| 64 * group + index)
-    })
+    let group =
+        |marks: &[u8; 64]| marks.as_chunks().0.iter().rfold(0, |bits, &eight| bits << 8 | gather(eight));
+    marks.as_chunks().0.iter().map(group).collect()
 }
 
 /// The places of the bits that are set, from the lowest up.
