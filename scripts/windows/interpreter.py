@@ -4,7 +4,7 @@ import shutil
 import subprocess
 from pathlib import Path, PureWindowsPath
 
-from scripts.windows.build import ROOT
+from scripts.windows.build import HERE, ROOT
 
 VERSION = "3.12"
 
@@ -26,6 +26,5 @@ def install(python: Path, folder: Path) -> Path:
     command = ["uv", "pip", "install", "--quiet", "--no-deps", *platform, f"--target={packages}", "-r", "-"]
     subprocess.run(command, input=requirements, check=True)
     (packages / "dumpcore.pth").write_text(windows_path(ROOT / "python"), encoding="utf-8")
-    # Wine 8 ends a process that calls CopyFile2, which `shutil` does without.
-    (packages / "wine.pth").write_text('import _winapi; vars(_winapi).pop("CopyFile2", 0)', encoding="utf-8")
+    shutil.copy(HERE / "sitecustomize.py", packages)
     return folder / "python.exe"
