@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import urljoin
 from urllib.request import ProxyHandler, build_opener
@@ -18,6 +19,7 @@ DUMPS = sorted(CRASHES.rglob("*.dmp"))
 
 
 def triage() -> None:
+    assert subprocess.check_output([DUMPCORE, "--version"], text=True).strip() == version("dumpcore")
     _reads_all(str(CRASHES), "--html=page.html", "--save=first")
     assert "access violation" in Path("page.html").read_text(encoding="utf-8")
 

@@ -57,8 +57,19 @@ def main() -> None:
         sys.exit(2)
     except DumpcoreError as error:
         # A message can quote the name of a file in a stranger's archive.
-        print(f"dumpcore: {printable(error.message)}", file=sys.stderr)
+        print(f"dumpcore: {printable(error.message)}{_other_reading(sys.argv[1])}", file=sys.stderr)
         sys.exit(1)
+
+
+def _other_reading(first: str) -> str:
+    """A misspelt command is taken for a path to triage."""
+    from difflib import get_close_matches
+
+    if first in COMMANDS or os.path.lexists(first):
+        return ""
+    return "".join(
+        f". Did you mean `dumpcore {it}`?" for it in get_close_matches(first, [*COMMANDS, "--help"], 1, 0.75)
+    )
 
 
 def _prepare_output() -> None:
