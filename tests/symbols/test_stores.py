@@ -37,9 +37,10 @@ def test_a_breakpad_store(tmp_path):
     assert analyze(FIRST.dump, symbols=[tmp_path]).stack_frames[0].function == "Everything"
 
 
-@pytest.mark.parametrize("form", ["{}", "PATH:{}\r\n", "\ufeffPATH:{}"])
-def test_a_pointer_is_followed(store, tmp_path, form):
-    put(store / POINTER, form.format(put(tmp_path / "builds/game.pdb", FIRST.pdb)).encode())
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("form", ["{}", "PATH:{}\r\n"])
+def test_a_pointer_is_followed(store, tmp_path, form, encoding):
+    put(store / POINTER, form.format(put(tmp_path / "builds/game.pdb", FIRST.pdb)).encode(encoding))
     assert is_named(analyze(FIRST.dump, symbols=[store]))
 
 

@@ -80,6 +80,13 @@ def test_any_encoding_gives_the_same_message(tmp_path, encoding):
         assert ANALYZER.analyze(folder).unreal.error_message == f"맵 <Arena> &amp; {skulls}"
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_any_line_end_gives_the_same_names(tmp_path, line_end):
+    folder = copy("array_check", tmp_path)
+    (folder / CONTEXT).write_bytes(line_end.join(read_context(folder).splitlines()).encode())
+    assert ANALYZER.analyze(folder).signature == SIGNATURE
+
+
 def test_unreal_4_embeds_its_xml_in_the_dump():
     unreal = ANALYZER.analyze(crash("fatal_426").dump.read_bytes()).unreal
     assert (unreal.crash_type, unreal.changelist, unreal.message_source) == (

@@ -5,6 +5,7 @@ from pathlib import PureWindowsPath
 
 from dumpcore.environment import pairs
 from dumpcore.errors import SymbolError
+from dumpcore.files import as_utf8
 
 POINTER = "file.ptr"
 _LONGEST_POINTER = 32_768
@@ -22,8 +23,9 @@ class Pointers:
 
     def follow(self, pointer: str, trusted: bool) -> str:
         """The path in the file `pointer`. One that is not `trusted` must lie under a mapped folder."""
-        with open(pointer, encoding="utf-8-sig", errors="replace") as file:
-            text = file.readline(_LONGEST_POINTER).strip()
+        with open(pointer, "rb") as file:
+            lines = as_utf8(file.read(_LONGEST_POINTER)).splitlines() or [b""]
+        text = lines[0].decode(errors="replace").strip()
         if text.startswith("MSG:"):
             raise SymbolError("bad_pointer", f"its {POINTER} says: {text[4:204].strip()}")
         text = text.removeprefix("PATH:").strip()

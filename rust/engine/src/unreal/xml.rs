@@ -18,8 +18,15 @@ const FIRST_READ: u64 = 16 << 10;
 const ROOT: &[u8] = b"<FGenericCrashContext";
 /// The root element starts within this many bytes.
 const PROLOG: u64 = 256;
-const ENTITIES: [(&str, &str); 6] =
-    [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&apos;", "'"), ("&amp;", "&"), ("\r\n", "\n")];
+const ENTITIES: [(&str, &str); 7] = [
+    ("&lt;", "<"),
+    ("&gt;", ">"),
+    ("&quot;", "\""),
+    ("&apos;", "'"),
+    ("&amp;", "&"),
+    ("\r\n", "\n"),
+    ("\r", "\n"),
+];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Encoding {
