@@ -2,6 +2,7 @@
 
 python -m scripts.benchmark.graph quality [--problems 10000] [--misses]
 python -m scripts.benchmark.graph speed [--problems 100000]
+python -m scripts.benchmark.graph start [--problems 100000] [--rounds 9]
 """
 
 import json
@@ -12,12 +13,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 from unittest import mock
 
 import anyio
+import psutil
 from cyclopts import App
 from mcp import Client, StdioServerParameters
 
@@ -69,7 +71,7 @@ def quality(problems: int = 10_000, misses: bool = False) -> None:
             return [match.content for match in graph.search(query, 5)]
 
         def without_thesaurus(query: str) -> list[str]:
-            with mock.patch("dumpcore.graph.query.synonyms", return_value=[]):
+            with mock.patch("dumpcore.graph.query.senses", return_value=[]):
                 return ours(query)
 
         rankings = {
@@ -120,13 +122,8 @@ async def _round_trips(new_problems: Sequence[str]) -> None:
         "search, common words": [similar(text) for text in new_problems],
         "recent activity": [{"action": "query", "queryType": "recent-activity"}] * 20,
     }
-    command = StdioServerParameters(
-        command=sys.executable, args=["-m", "dumpcore", "serve"], env=dict(os.environ)
-    )
-    started = time.perf_counter()
-    async with Client(command) as client:
+    async with Client(_server()) as client:
         await client.list_tools()
-        print(f"  {'start':24}{(time.perf_counter() - started) * 1000:7.0f} ms")
         for name, batch in calls.items():
             times = []
             for arguments in batch:
@@ -137,6 +134,34 @@ async def _round_trips(new_problems: Sequence[str]) -> None:
                     sys.exit(str(result.content))
             tail = statistics.quantiles(times, n=20)[-1]
             print(f"  {name:24}{statistics.median(times):7.1f} ms median {tail:7.1f} ms 95th percentile")
+
+
+@app.command
+def start(problems: int = 100_000, rounds: int = 9) -> None:
+    """The server's processor time until it lists its tools, on an empty graph and a full one by turns."""
+    with ExitStack() as graphs:
+        servers = {}
+        for count in (0, problems):
+            graphs.enter_context(filled(look_alikes(count), solutions=True))
+            servers[count] = _server()
+        turns = [[anyio.run(_start_seconds, each) for each in servers.values()] for _ in range(rounds)]
+    for count, times in zip(servers, zip(*turns, strict=True), strict=True):
+        spread = f"from {min(times):.2f} to {max(times):.2f}"
+        print(f"{count:9,} problems: {statistics.median(times):.2f} s median, {spread}")
+
+
+async def _start_seconds(server: StdioServerParameters) -> float:
+    async with Client(server) as client:
+        await client.list_tools()
+        (process,) = psutil.Process().children()
+        return float(sum(process.cpu_times()[:2]))
+
+
+def _server() -> StdioServerParameters:
+    """A server on the graph that was last filled."""
+    return StdioServerParameters(
+        command=sys.executable, args=["-m", "dumpcore", "serve"], env=dict(os.environ)
+    )
 
 
 if __name__ == "__main__":

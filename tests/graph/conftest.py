@@ -19,7 +19,7 @@ def story(graph):
         "hypothesis": "The target is freed while a worker aims at it",
         "experiment": "Enable page heap",
         "observation": "The fault moves to the first read",
-        "learning": "Raw pointers outlive streamed sublevels",
+        "learning": "Raw pointers outlive streamed cells",
     }.items():
         parent = ids[kind] = graph.create(kind, content, parent).node_id
     return SimpleNamespace(**ids)

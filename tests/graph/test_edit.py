@@ -119,7 +119,7 @@ def test_deleting_a_branch_takes_cascade(graph, story):
         graph.delete(story.hypothesis)
     graph.delete(story.hypothesis, cascade=True)
     assert graph.recent().total_nodes == 1
-    assert graph.node(story.problem).edges == graph.search("sublevels") == []
+    assert graph.node(story.problem).edges == graph.search("cells") == []
 
 
 def test_suggestions_come_from_the_graph(graph, story):

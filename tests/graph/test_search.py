@@ -1,8 +1,11 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from dumpcore.graph import Graph, search
+from dumpcore.graph import Graph, search, thesaurus
+from dumpcore.graph.wording import Wording, needed
 
 PROBLEMS = {
     "turret": "Access violation reading 0x00007ff6a1b2c3d4 in ATurretActor::AimAtTarget after level unload",
@@ -66,10 +69,10 @@ def test_a_new_problem_does_not_match_itself(graph):
 def test_what_was_learned_is_searched_but_ranks_below_the_problems_own_text(graph, story):
     graph.update(story.problem, metadata={"tags": ["artillery"]})
     assert [match.node_id for match in graph.search("artillery")] == [story.problem]
-    direct = graph.create("problem", "Sublevels vanish").node_id
-    assert [match.node_id for match in graph.search("sublevels")] == [direct, story.problem]
+    direct = graph.create("problem", "Cells vanish").node_id
+    assert [match.node_id for match in graph.search("cells")] == [direct, story.problem]
     graph.update(story.learning, "Nothing of note")
-    assert [match.node_id for match in graph.search("sublevels")] == [direct]
+    assert [match.node_id for match in graph.search("cells")] == [direct]
 
 
 def test_relevance_outranks_status(graph):
@@ -98,3 +101,66 @@ def test_any_text_is_a_query_and_finds_itself(tmp_path, text):
         created = graph.create("problem", text).node_id
         best = graph.search(text)[0]
         assert (best.node_id, best.similarity) == (created, 1)
+
+
+@pytest.mark.parametrize(
+    ("query", "problem"),
+    [
+        ("keys", "The key is lost"),
+        ("id", "Two ids clash"),
+        ("honour", "Honor points vanish"),
+        ("tokenised", "Tokenized text is cut"),
+        ("manoeuvres centre", "The center is off"),
+        ("thermo", "The thermostat resets"),
+        ("ownerless", "It has no owner"),
+        ("thermostta", "The thermostat resets"),
+        ("segfault", "An access violation"),
+        ("ran out of memory", "OOM at load"),
+        ("deck", "The discard pile is empty"),
+        ("ヒマワリ", "ひまわりが枯れる"),
+        ("ヴァイオリン", "バイオリンの音"),
+        ("競売", "オークションで止まる"),
+        ("釣り", "Fishing hangs"),
+        ("힙", "힙이 손상된다"),
+    ],
+)
+def test_another_form_of_a_word_finds_it_below_the_word_itself(graph, query, problem):
+    graph.create("problem", "Mixer glitch")
+    wanted = graph.create("problem", problem).node_id
+    assert [match.node_id for match in graph.search(query)] == [wanted]
+    exact = graph.create("problem", query).node_id
+    first, second = graph.search(query, min_similarity=0.01)
+    assert (first.node_id, first.similarity, second.node_id) == (exact, 1, wanted)
+
+
+def test_a_synonym_outranks_a_word_on_the_same_subject(graph):
+    for content in ("Grapple jams", "Zipline jams", "Sword jams"):
+        graph.create("problem", content)
+    assert [match.content for match in graph.search("hookshot")] == ["Grapple jams", "Zipline jams"]
+
+
+@pytest.mark.parametrize(
+    ("query", "problem"),
+    [("フラグ", "Latency"), ("相手", "Hand"), ("log file in use", "Authentication")],
+)
+def test_letters_that_only_look_like_a_known_word_are_not_reworded(graph, query, problem):
+    graph.create("problem", problem)
+    assert graph.search(query, min_similarity=0.01) == []
+
+
+def test_a_long_text_is_searched_to_its_end(graph):
+    wanted = graph.create("problem", "竜巻").node_id
+    text = "あいう。" * 400 + "竜巻"
+    assert graph.search(text, min_similarity=0.01)[0].node_id == wanted
+    assert graph.create("problem", text).node_id == graph.search(text)[0].node_id
+
+
+def test_every_phrase_of_the_vocabulary_finds_its_line():
+    unfound = []
+    for file in Path(thesaurus.__file__).with_name("vocabulary").iterdir():
+        for line in filter(None, file.read_text(encoding="utf-8").splitlines()):
+            for phrase in line.split(", "):
+                found = thesaurus.senses(Wording(phrase).tokens)
+                if not any(needed(line.split(", ")[0]) in sense.same | sense.translated for sense in found):
+                    unfound.append(phrase)
+    assert unfound == []

@@ -1,7 +1,7 @@
 """Finds the problems most like a text: FTS5 proposes them, and `Query` scores them.
 
-BM25 costs time for every problem that holds a term, so only the rarer terms are ranked by it. The common
-ones are intersected instead, which FTS5 does without scoring.
+Ranking costs time for every problem that holds a phrase, so only the rarer phrases are ranked. The common
+ones are intersected instead, which FTS5 does without visiting each problem.
 """
 
 import json
@@ -9,17 +9,14 @@ from collections.abc import Iterable, Iterator
 from sqlite3 import Connection
 
 from dumpcore.graph.index import checksum
-from dumpcore.graph.query import LEARNED, Query
+from dumpcore.graph.query import Query
 from dumpcore.graph.records import Node, get_node
-from dumpcore.graph.terms import weight
 
 MIN_SIMILARITY = 0.2
 RANKED_POSTINGS = 6000
-RANKED_PHRASES = 100
-CANDIDATES = 100
-RAREST_PHRASES = 20
-RAREST_POSTINGS = 10
-INTERSECTED_TERMS = 12
+RANKED_PHRASES = 60
+CANDIDATES = 60
+INTERSECTED_WORDS = 10
 
 
 def search(db: Connection, text: str, limit: int, min_similarity: float) -> list[tuple[float, Node]]:
@@ -43,30 +40,24 @@ def _candidates(db: Connection, query: Query, limit: int) -> Iterator[int]:
     same_text = "SELECT key FROM graph_documents WHERE own_checksum = ? ORDER BY key DESC LIMIT ?"
     yield from _keys(db, same_text, checksum(query.terms), limit)
 
-    known = [frozenset([term]) for term in query.terms if query.frequency([term])]
-    phrases = sorted(
-        {*known, *(other for _, other in query.rewordings)},
-        key=lambda phrase: (query.frequency(phrase) / min(1, sum(map(weight, phrase))), sorted(phrase)),
-    )
-    rare, postings = [], 0
-    for phrase in phrases[:RANKED_PHRASES]:
+    phrases = query.phrases()
+    # Those that earn most for the problems that they bring in come first.
+    ordered = sorted(phrases, key=lambda each: (query.frequency(each) / phrases[each] ** 2, sorted(each)))
+    ranked, postings = {}, 0
+    for phrase in ordered[:RANKED_PHRASES]:
         if postings + query.frequency(phrase) <= RANKED_POSTINGS:
-            rare.append(phrase)
+            ranked[_all_of(phrase)] = phrases[phrase]
             postings += query.frequency(phrase)
-    if rarest := [phrase for phrase in rare[:RAREST_PHRASES] if query.frequency(phrase) <= RAREST_POSTINGS]:
-        # BM25 values a rare term less than `Query` does, so it could pass over these.
-        yield from _keys(db, _MATCHING, " OR ".join(map(_all_of, rarest)))
-    if rare:
-        ranked = f"{_MATCHING} ORDER BY bm25(graph_search, 1, {LEARNED}) LIMIT ?"
-        yield from _keys(db, ranked, " OR ".join(map(_all_of, rare)), CANDIDATES + limit)
-    if len(rare) < len(phrases):
-        yield from _intersections(db, [phrase for phrase in phrases if phrase in known], limit)
+    yield from _keys(db, _RANKED, json.dumps(ranked, ensure_ascii=False), CANDIDATES + limit)
+    words = query.distinct([phrase for phrase in ordered if phrase <= query.terms], INTERSECTED_WORDS)
+    if any(_all_of(phrase) not in ranked for phrase in words):
+        yield from _intersections(db, words, limit)
 
 
 def _intersections(db: Connection, phrases: list[frozenset[str]], limit: int) -> Iterator[int]:
-    """The newest problems that hold the rarest term, then also the next, and so on while any is left."""
+    """The newest problems that hold the first phrase, then also the next, and so on while any is left."""
     required: frozenset[str] = frozenset()
-    for phrase in phrases[:INTERSECTED_TERMS]:
+    for phrase in phrases:
         if keys := _keys(
             db, f"{_MATCHING} ORDER BY rowid DESC LIMIT ?", _all_of(required | phrase), limit + 10
         ):
@@ -75,6 +66,10 @@ def _intersections(db: Connection, phrases: list[frozenset[str]], limit: int) ->
 
 
 _MATCHING = "SELECT rowid FROM graph_search WHERE graph_search MATCH ?"
+_RANKED = (
+    "SELECT graph_search.rowid FROM json_each(?) phrase CROSS JOIN graph_search"
+    " WHERE graph_search MATCH phrase.key GROUP BY 1 ORDER BY sum(phrase.value) DESC, 1 DESC LIMIT ?"
+)
 
 
 def _all_of(phrase: Iterable[str]) -> str:

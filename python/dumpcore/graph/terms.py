@@ -55,27 +55,17 @@ _SCRIPT_WEIGHTS = (
 def terms(text: str) -> list[str]:
     """The different terms of a text, in order. Only blank text has none."""
     found: list[str] = []
-    for run in _RUN.finditer(_normalized(text)):
-        found += _pairs(run[0]) if run[1] else _word_terms(run[0])
+    for run, unspaced in runs(text):
+        found += _pairs(run) if unspaced else word_terms(run)
     if not found and (bare := text.strip()):
         # Punctuation, emoji or a lone address can still match the very same text.
         return [hashlib.sha256(bare.encode(errors="replace")).hexdigest()[:16]]
     return list(dict.fromkeys(found))
 
 
-def asked_weights(text: str) -> dict[str, float]:
-    """The terms of a query with their weights. A word in katakana weighs 1, however long it is."""
-    weights = {term: weight(term) for term in terms(text)}
-    for loanword in dict.fromkeys(_LOANWORD.findall(_normalized(text))):
-        pieces = set(_pairs(loanword))
-        total = sum(map(weight, pieces))
-        weights |= {piece: weight(piece) / total for piece in pieces}
-    return weights
-
-
-def words(text: str) -> list[str]:
-    """A text's words as they are written, in lower case, but for those in Chinese, Japanese or Korean."""
-    return [run[0].casefold() for run in _RUN.finditer(_normalized(text)) if not run[1]]
+def runs(text: str) -> Iterator[tuple[str, bool]]:
+    """A text's words and its stretches of Chinese, Japanese or Korean, with whether it is such a stretch."""
+    return ((run[0], bool(run[1])) for run in _RUN.finditer(_normalized(text)))
 
 
 @lru_cache(maxsize=1 << 16)
@@ -128,7 +118,8 @@ def _pairs(run: str) -> Iterator[str]:
 
 
 @lru_cache(maxsize=1 << 16)
-def _word_terms(word: str) -> tuple[str, ...]:
+def word_terms(word: str) -> tuple[str, ...]:
+    """A word's stem, and those of its parts if it is an identifier."""
     if not word.isascii():
         parts = unicodedata.normalize("NFKD", word.casefold())
         plain = "".join(c if c.isalnum() else " " for c in parts if not unicodedata.combining(c))

@@ -1,31 +1,116 @@
-"""Other words for the same thing. They apply to the query, so the table can change freely."""
+"""Other words for the same thing. They apply to the query, so the tables in `vocabulary/` can change freely.
 
+A line there holds ways to say one thing, and the lines of a paragraph are about one subject. A Japanese verb
+is given by the part that does not inflect. Other words may stand where a phrase has a space.
+"""
+
+import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
-from dumpcore.graph.terms import terms
+from dumpcore.graph.terms import KATAKANA, runs, weight, word_terms
+from dumpcore.graph.wording import Token, needed
 
-# Terms of a query, and terms that may stand for them in a problem.
-Rewording = tuple[frozenset[str], frozenset[str]]
+_LOANWORD = re.compile(f"[{KATAKANA}]+")
+_WORDS_BETWEEN = 2
+_CHARACTERS_BETWEEN = 4
+
+Phrases = frozenset[frozenset[str]]
 
 
-def synonyms(asked: frozenset[str]) -> Iterator[Rewording]:
-    table = _table()
-    for term in asked & table.keys():
-        for said, group in table[term]:
-            if said <= asked:
-                yield from ((said, other) for other in group if not other <= asked)
+class Sense(NamedTuple):
+    """One meaning of some pieces of a query: the terms of its synonyms and of words on its subject."""
+
+    pieces: tuple[int, ...]
+    same: Phrases
+    translated: Phrases
+    related: Phrases
+
+
+class _Entry(NamedTuple):
+    phrase: str
+    line: str
+    paragraph: str
+
+
+def senses(tokens: Sequence[Token]) -> Iterator[Sense]:
+    texts = [token.text for token in tokens]
+    found = [
+        (places, entry)
+        for start, text in enumerate(texts)
+        for parts, entry in _starting_with(text[:2]).get(text, ())
+        if (places := _places(texts, start, parts))
+    ]
+    spans = {(places[0], places[-1] + 1) for places, entry in found if " " not in entry.phrase}
+    for places, entry in found:
+        if not _is_inside_a_word(texts, places[0], places[-1] + 1, spans):
+            pieces = tuple(tokens[place].piece for place in places)
+            english = entry.phrase.isascii()
+            same, translated = _phrases(entry.line, english), _phrases(entry.line, not english)
+            yield Sense(pieces, same, translated, _phrases(entry.paragraph, english))
+
+
+def _places(texts: list[str], start: int, parts: list[list[str]]) -> list[int]:
+    """Where the tokens of a phrase stand, if it begins at `start`."""
+    places: list[int] = []
+    for part in parts:
+        # "log in" is not in "log file in use".
+        is_tight = not places or (part[0].isascii() and weight(part[0]) < 0.1)
+        gap = 0 if is_tight else _WORDS_BETWEEN if part[0].isascii() else _CHARACTERS_BETWEEN
+        for at in range(start, start + gap + 1):
+            if texts[at : at + len(part)] == part:
+                start = at + len(part)
+                places += range(at, start)
+                break
+        else:
+            return []
+    return places
+
+
+def _is_inside_a_word(texts: list[str], start: int, end: int, spans: set[tuple[int, int]]) -> bool:
+    """手 is not a word of 相手, nor ロック of ブロック, but ロック is one of スピンロック."""
+    if end - start == 1 and not texts[start].isascii():
+        return any(begin <= start < stop and stop - begin > 1 for begin, stop in spans)
+    if not _LOANWORD.fullmatch("".join(texts[start:end])):
+        return False
+    before = start > 0 and _LOANWORD.match(texts[start - 1])
+    after = end < len(texts) and texts[end] != "ー" and _LOANWORD.match(texts[end])
+    return end - start < 4 and bool(
+        (before and all(stop != start for _, stop in spans))
+        or (after and all(begin != end for begin, _ in spans))
+    )
 
 
 @cache
-def _table() -> dict[str, list[tuple[frozenset[str], list[frozenset[str]]]]]:
-    """Each phrase with its group, filed under one of its terms."""
+def _phrases(lines: str, english: bool) -> Phrases:
+    return frozenset(needed(phrase) for phrase in _split(lines) if phrase.isascii() == english)
+
+
+@cache
+def _starting_with(letters: str) -> dict[str, list[tuple[list[list[str]], _Entry]]]:
+    """Phrases by their first token. Stemming them all at once would delay the first search."""
     table = defaultdict(list)
-    for line in Path(__file__).with_name("thesaurus.txt").read_text(encoding="utf-8").splitlines():
-        if line and not line.startswith("#"):
-            group = [frozenset(terms(phrase)) for phrase in line.split(",")]
-            for phrase in group:
-                table[min(phrase)].append((phrase, group))
-    return dict(table)
+    for entry in _entries().get(letters, ()):
+        parts = [list(run) if unspaced else [word_terms(run)[0]] for run, unspaced in runs(entry.phrase)]
+        table[parts[0][0]].append((parts, entry))
+    return table
+
+
+@cache
+def _entries() -> dict[str, list[_Entry]]:
+    entries = defaultdict(list)
+    for file in sorted(Path(__file__).with_name("vocabulary").glob("*.txt")):
+        for paragraph in file.read_text(encoding="utf-8").strip().split("\n\n"):
+            for line in paragraph.splitlines():
+                for phrase in _split(line):
+                    start = phrase.removeprefix("0x")[:2]
+                    letters = start if start.isascii() and start.isalnum() else start[0]
+                    entries[letters].append(_Entry(phrase, line, paragraph))
+    return entries
+
+
+def _split(lines: str) -> list[str]:
+    return lines.replace("\n", ", ").split(", ")
