@@ -4,6 +4,7 @@ If a change to `schema/N` fails these, make it in `schema/N+1`. Only while versi
 `python -m scripts.store_sample` write its sample again.
 """
 
+import os
 import re
 import sqlite3
 from contextlib import closing
@@ -15,22 +16,26 @@ import dumpcore
 from dumpcore.blame.rules import active_rules
 from dumpcore.graph import Graph, index, records
 from dumpcore.server.registry import Options, Registry
-from dumpcore.store import Store, workspace_store
+from dumpcore.store import Store, user_store, workspace_store
 from dumpcore.store.journal import Journal
 from dumpcore.store.migrations import VERSION
 from dumpcore.triage.saved import count_inputs, find_run, load_tally
 from dumpcore.workspace.history import History
+from tests.triage.fleet import run
 from tests.truth import case
+
+
+def written(store, version, workspace):
+    sql = Path(__file__).with_name(f"version-{version}.sql").read_text(encoding="utf-8")
+    store.path.parent.mkdir(parents=True, exist_ok=True)
+    with closing(sqlite3.connect(store.path)) as db:
+        db.executescript(sql.replace("/WORKSPACE", workspace))
+    return store
 
 
 @pytest.fixture(params=range(1, VERSION + 1))
 def store(request, tmp_path):
-    sql = Path(__file__).with_name(f"version-{request.param}.sql").read_text(encoding="utf-8")
-    store = workspace_store(tmp_path)
-    store.path.parent.mkdir(parents=True)
-    with closing(sqlite3.connect(store.path)) as db:
-        db.executescript(sql.replace("/WORKSPACE", tmp_path.resolve().as_posix()))
-    return store
+    return written(workspace_store(tmp_path), request.param, tmp_path.resolve().as_posix())
 
 
 def schema(store):
@@ -69,9 +74,9 @@ def test_its_search_terms_are_todays(store):
 
 
 def test_its_run_dump_and_journal_are_read(store, tmp_path):
-    run = find_run(store, "night")
-    (bucket,) = load_tally(store, run, active_rules()).buckets.values()
-    assert (count_inputs(store, run), bucket.count) == (2, 1)
+    night = find_run(store, "night")
+    (bucket,) = load_tally(store, night, active_rules()).buckets.values()
+    assert (count_inputs(store, night), bucket.count) == (2, 1)
     assert "Combat::Apply" in bucket.signature.text
     registered = Registry(store, Options()).get(bucket.sample.dump_id)
     assert Path(registered.path) == tmp_path.resolve() / "crashes/null_owner.dmp"
@@ -84,3 +89,45 @@ def test_its_patch_is_undone(store, tmp_path):
     assert history.wrote(tmp_path / "a.cpp")
     history.apply(history.plan_undo(None))
     assert (tmp_path / "a.cpp").read_text() == "int before;"
+
+
+def test_a_run_of_version_1_resumes_with_its_verdict_and_opens_no_dump(tmp_path):
+    store = written(user_store(), 1, tmp_path.resolve().as_posix())
+    (tmp_path / "crashes").mkdir()
+    with closing(sqlite3.connect(store.path)) as db, db:
+        for path, stamp in db.execute("SELECT path, stamp FROM run_inputs").fetchall():
+            Path(path).write_bytes(bytes(int(stamp.partition(":")[0])))
+            os.utime(path, (1, 1))
+            changed = [str(Path(path)), f"{stamp.partition(':')[0]}:{10**9}", path]
+            db.execute("UPDATE run_inputs SET path = ?, stamp = ? WHERE path = ?", changed)
+    done = run(tmp_path.resolve() / "crashes", "--save", "night", "--format", "json")
+    assert b"2 were unchanged" in done.stderr
+    assert b"`w->owner`" in done.stdout
+
+
+def test_a_long_run_of_version_1_keeps_every_input(tmp_path):
+    store = written(user_store(), 1, "/w")
+    with closing(sqlite3.connect(store.path)) as db, db:
+        db.executemany(
+            "INSERT INTO run_inputs SELECT NULL, run, ?1, stamp, stack, ?1, head, addresses, build,"
+            " captured_at, machine, traits, ?2, NULL FROM run_inputs WHERE id = 2",
+            [(f"s3://b/{number}", number % 3 != 0) for number in range(900)],
+        )
+    tally = load_tally(store, find_run(store, "night"), active_rules())
+    (bucket,) = tally.buckets.values()
+    assert tally.unreadable == 1
+    assert [(each.path, each.dump_id) for each in bucket.members[1:]] == [
+        (f"s3://b/{number}",) * 2 for number in range(900) if number % 3
+    ]
+
+
+def test_the_credentials_that_version_1_kept_leave_the_file(tmp_path):
+    store = written(user_store(), 1, "/w")
+    with closing(sqlite3.connect(store.path)) as db, db:
+        for table in ("run_inputs", "registered_dumps"):
+            db.execute(f"UPDATE {table} SET path = replace(path, '/w/', 'https://ann:s3cret@host/')")
+        db.execute("""UPDATE journal SET result = '{"path":"https://host/a.dmp?sig=s3cret"}'""")
+    (bucket,) = load_tally(store, find_run(store, "night"), active_rules()).buckets.values()
+    assert bucket.sample.path == "https://host/crashes/null_owner.dmp"
+    assert b"s3cret" not in store.path.read_bytes()
+    assert Journal(store).get(1)["result"] == {"path": "https://host/a.dmp"}

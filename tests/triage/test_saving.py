@@ -1,13 +1,16 @@
 import os
+import random
 import shutil
 import subprocess
 import time
 
 import pytest
 
-from dumpcore import RequestError
+from dumpcore import Analyzer, RequestError
+from dumpcore.blame.rules import active_rules
 from dumpcore.store import user_store
 from dumpcore.triage import saved
+from dumpcore.triage.run import Plan, Run
 from tests.triage.fleet import COMMAND, GAME, fill, rows, run
 
 
@@ -80,3 +83,44 @@ def test_an_unsaved_run_writes_nothing(tmp_path):
     run(night)
     assert len(rows(night)) == 1
     assert os.listdir(os.environ["DUMPCORE_HOME"]) == []  # noqa: PTH208
+
+
+def saved_paths(name):
+    tally = saved.load_tally(user_store(), saved.find_run(user_store(), name), active_rules())
+    assert tally.inputs == saved.count_inputs(user_store(), saved.find_run(user_store(), name))
+    return sorted(member.path for bucket in tally.buckets.values() for member in bucket.members)
+
+
+def test_through_many_changes_a_run_holds_its_last_input_and_reads_nothing_twice(triage, tmp_path):
+    files = sorted(map(str, fill(tmp_path / "night", null_owner=150, empty_squad=50).iterdir()))
+    chance, read = random.Random(0), set()
+    for _ in range(8):
+        chosen = sorted(chance.sample(files, chance.randrange(1, len(files))))
+        assert triage(*chosen, save="night").saving.recalled == len(read.intersection(chosen))
+        assert saved_paths("night") == chosen
+        read.update(chosen)
+
+
+def test_a_path_that_is_given_twice_is_recalled_twice(triage, tmp_path):
+    night = fill(tmp_path / "night", null_owner=2)
+    triage(night, night, save="night")
+    assert triage(night, night, save="night").saving.recalled == 4
+    assert saved.count_inputs(user_store(), saved.find_run(user_store(), "night")) == 4
+
+
+def test_a_run_resumes_from_another_working_folder(triage, tmp_path, monkeypatch):
+    night = fill(tmp_path / "night", null_owner=2)
+    monkeypatch.chdir(tmp_path)
+    triage("night", save="night")
+    monkeypatch.chdir(night)
+    assert saved_paths("night") == sorted(map(str, night.iterdir()))
+    assert triage(".", save="night").saving.recalled == 2
+
+
+def test_of_two_saves_at_once_the_later_one_counts(triage, tmp_path):
+    night = fill(tmp_path / "night", null_owner=30)
+    earlier = Run(Analyzer([GAME]), Plan([str(night)], save="night")).outcomes()
+    next(earlier)
+    triage(later := fill(tmp_path / "later", empty_squad=2), save="night")
+    assert sum(map(len, earlier)) == 29
+    assert saved_paths("night") == sorted(map(str, later.iterdir()))

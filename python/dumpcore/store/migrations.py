@@ -1,12 +1,14 @@
 """The schema's versions. The files in `schema/N/` turn a store of version N-1 into version N."""
 
 import sqlite3
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
 from dumpcore.errors import StoreError
+from dumpcore.urls import path_without_credentials, text_without_credentials
 
-VERSION = 1
+VERSION = 2
 APPLICATION_ID = int.from_bytes(b"dmpc")
 SCHEMA = Path(__file__).with_name("schema")
 
@@ -31,6 +33,11 @@ def stored_version(db: sqlite3.Connection, path: Path) -> int:
 
 def migrate(db: sqlite3.Connection, version: int) -> None:
     """Bring a store from `version` to the current one, inside the caller's transaction."""
+    for function in (path_without_credentials, text_without_credentials):
+        db.create_function(function.__name__, 1, function)
+    db.create_function("deflated", 1, lambda text: zlib.compress(text.encode()))
+    # What a migration takes out must not linger in free pages.
+    db.execute("PRAGMA secure_delete = ON")
     for step in range(version + 1, VERSION + 1):
         for script in sorted((SCHEMA / str(step)).glob("*.sql")):
             for statement in _statements(script):

@@ -3,7 +3,8 @@
 import functools
 import hashlib
 import json
-import sqlite3
+import os
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,13 +13,15 @@ from dumpcore.blame import known_frames, signature
 from dumpcore.blame.rules import Rules
 from dumpcore.errors import RequestError, StoreError
 from dumpcore.intake import Crash
-from dumpcore.intake.crash import absolute
+from dumpcore.intake.crash import absolute, is_url
 from dumpcore.store import Store
 from dumpcore.triage.buckets import Tally
 from dumpcore.triage.compare import Baseline
-from dumpcore.triage.entries import Entry, Failure, Outcome, Stack, StackModule, shown
+from dumpcore.triage.entries import shown
+from dumpcore.triage.packing import Restorer, records, restored_stack
 
-INPUT_COLUMNS = "stack, dump_id, head, addresses, build, captured_at, machine, traits"
+# The letters of a saved batch's `states`.
+PRESENT, ABSENT, REPLACED = b"par"
 
 
 @dataclass(frozen=True)
@@ -58,8 +61,8 @@ def find_run(store: Store, name: str) -> SavedRun:
 
 def count_inputs(store: Store, run: SavedRun) -> int:
     with store.read() as db:
-        query = "SELECT count(*) FROM run_inputs WHERE run = ? AND present"
-        return int(db.execute(query, [run.id]).fetchone()[0])
+        rows = db.execute("SELECT states FROM run_batches WHERE run = ?", [run.id])
+        return sum(states.count(chr(PRESENT)) for (states,) in rows)
 
 
 def delete_run(store: Store, name: str) -> None:
@@ -70,11 +73,14 @@ def delete_run(store: Store, name: str) -> None:
 
 def load_tally(store: Store, run: SavedRun, rules: Rules) -> Tally:
     """A saved run's buckets under today's rules. No dump is opened."""
-    tally = Tally()
+    tally, restore = Tally(), Restorer(rules)
     with store.read() as db:
-        query = f"SELECT path, {INPUT_COLUMNS} FROM run_inputs WHERE run = ? AND present ORDER BY path"
-        restore = Restorer(rules)
-        tally.add(restore.outcome(db, Crash(row["path"]), row) for row in db.execute(query, [run.id]))
+        query = "SELECT states, folder, paths, outcomes FROM run_batches WHERE run = ? ORDER BY id"
+        for states, folder, paths, outcomes in db.execute(query, [run.id]):
+            saved = zip(
+                states.encode(), stored_paths(json.loads(paths), folder), records(outcomes), strict=True
+            )
+            tally.add(restore.outcome(db, Crash(path), it) for state, path, it in saved if state == PRESENT)
     return tally
 
 
@@ -94,7 +100,7 @@ def signatures(store: Store, run: int, rules: Rules) -> set[str]:
         if db.execute("SELECT 1 FROM runs WHERE id = ? AND scheme = ?", [run, scheme(rules)]).fetchone():
             return {text for (text,) in db.execute("SELECT signature FROM run_stacks WHERE run = ?", [run])}
         rows = db.execute("SELECT * FROM run_stacks WHERE run = ?", [run])
-        signed = [(_stack(row, rules).signature.text, row["id"]) for row in rows]
+        signed = [(restored_stack(row, rules).signature.text, row["id"]) for row in rows]
     # Keeping them only saves time, so a store that cannot be written is still a baseline.
     with suppress(StoreError), store.write() as db:
         db.executemany("UPDATE run_stacks SET signature = ? WHERE id = ?", signed)
@@ -115,34 +121,15 @@ def stored_path(path: str) -> str:
     return shown(absolute(path))
 
 
-class Restorer:
-    """Makes outcomes of saved inputs."""
+def stored_paths(paths: Iterable[str], start: str) -> list[str]:
+    """The same for paths that were given in the working folder `start`, worked out once for a folder."""
 
-    _KEPT = 4096
+    def whole(path: str) -> str:
+        return stored_path(path if is_url(path) else os.path.join(start, path))  # noqa: PTH118
 
-    def __init__(self, rules: Rules) -> None:
-        self._rules = rules
-        self._stacks: dict[int, Stack] = {}
-        self._traits: dict[int, str] = {}
-
-    def outcome(self, db: sqlite3.Connection, crash: Crash, row: sqlite3.Row) -> Outcome:
-        """`row` ends with the `INPUT_COLUMNS`."""
-        stack, dump_id, head, addresses, build, captured_at, machine, traits = row[-8:]
-        if stack is None:
-            return Failure(crash, *json.loads(head))
-        if len(self._stacks) + len(self._traits) > self._KEPT:
-            self._stacks.clear()
-            self._traits.clear()
-        if stack not in self._stacks:
-            found = db.execute("SELECT * FROM run_stacks WHERE id = ?", [stack]).fetchone()
-            self._stacks[stack] = _stack(found, self._rules)
-        if traits not in self._traits:
-            found = db.execute("SELECT traits FROM run_traits WHERE id = ?", [traits]).fetchone()
-            self._traits[traits] = found[0]
-        stack, traits = self._stacks[stack], self._traits[traits]
-        return Entry(crash, stack, dump_id, head, addresses, build, captured_at, machine, traits)
-
-
-def _stack(row: sqlite3.Row, rules: Rules) -> Stack:
-    modules = tuple(StackModule(*module) for module in json.loads(row["modules"]))
-    return Stack(row["head"], row["frames"], modules, row["detail"], rules)
+    folder_of = functools.cache(lambda folder: whole(f"{folder}{os.sep}_")[:-1])
+    parts = ((path, *path.rpartition(os.sep)) for path in paths)
+    return [
+        folder_of(folder) + name if slash and name.isascii() and "/" not in name else whole(path)
+        for path, folder, slash, name in parts
+    ]

@@ -1,16 +1,15 @@
-"""Keeps a run as it goes, and recalls what an earlier save under its name has read."""
+"""Keeps a run as it goes. Only the inputs that an earlier save under its name lacks are read."""
 
-import functools
-import hashlib
 import itertools
 import json
 import os
 import sqlite3
 import time
+import zlib
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -20,31 +19,39 @@ from dumpcore.errors import RequestError
 from dumpcore.intake import Crash
 from dumpcore.intake.crash import current_stamps
 from dumpcore.store import Store
-from dumpcore.symbols import ModuleIds, SymbolFinder
-from dumpcore.triage.entries import Failure, Outcome, Stack, StackModule, shown
-from dumpcore.triage.saved import INPUT_COLUMNS, Restorer, scheme, signatures, stored_path
+from dumpcore.symbols import SymbolFinder
+from dumpcore.triage.entries import Outcome, shown
+from dumpcore.triage.packing import Packer
+from dumpcore.triage.recall import Recall, Recalled
+from dumpcore.triage.saved import PRESENT, REPLACED, scheme, signatures, stored_paths
 
 ReadAll = Callable[[Iterable[Sequence[Crash]]], Generator[list[Outcome]]]
 
 # A killed run loses at most this much work.
 _SECONDS_BETWEEN_COMMITS = 0.25
 # The last commit has no reading to overlap with, so it is kept short.
-_INPUTS_A_COMMIT = 2500
-# These failures lie in the file itself. Any other may be gone by the next run.
-_LASTING = {"empty_dump", "not_a_dump", "kernel_dump", "truncated_dump", "damaged_dump", "dump_too_large"}
+_BATCHES_A_COMMIT = 10
 _LONGEST_NAME = 200
 _ROWS_A_STATEMENT = 128
 
 
 @dataclass
 class _Unwritten:
+    """One transaction. `states` are those of earlier batches, and `reread` the paths whose verdicts lapse."""
+
     stacks: list[tuple[object, ...]] = field(default_factory=list)
     traits: list[tuple[object, ...]] = field(default_factory=list)
-    inputs: list[tuple[object, ...]] = field(default_factory=list)
+    batches: list[tuple[str, str, bytes]] = field(default_factory=list)
+    states: dict[int, str] = field(default_factory=dict)
+    reread: list[str] = field(default_factory=list)
+    is_last: bool = False
 
 
 class Saving:
-    """One save. Afterwards the run stands for this input; inputs that have left it stay in its history."""
+    """One save. Afterwards the run stands for this input; inputs that have left it stay in its history.
+
+    Of two saves under one name at once, the one that began later counts.
+    """
 
     def __init__(
         self, store: Store, name: str, finder: SymbolFinder, rules: Rules, sessions: int | None
@@ -57,159 +64,117 @@ class Saving:
         self._store = store
         self._finder = finder
         self._rules = rules
-        self._restorer = Restorer(rules)
-        self._has_arrived = functools.cache(self._look_for_files)
-        self._is_outdated = functools.lru_cache(4096)(self._lacks_what_has_arrived)
-        self._stored_folder = functools.lru_cache(64)(lambda folder: stored_path(folder + "_")[:-1])
         self._run = 0
-        self._is_resumed = False
-        self._unmet: set[int] = set()
-        self._returned: list[int] = []
-        self._stack_ids: dict[bytes, int] = {}
-        self._trait_ids: dict[str, int] = {}
+        self._began = ""
+        self._folder = ""
+        with suppress(FileNotFoundError):
+            self._folder = shown(os.getcwd())  # noqa: PTH109
+        self._recall: Recall | None = None
+        self._packer = Packer(0)
         self._unwritten = _Unwritten()
 
     def around(self, read_all: ReadAll, work: Iterable[Sequence[Crash]]) -> Generator[list[Outcome]]:
         """What `read_all` would give for `work`, which it is asked only for the inputs that need reading."""
-        plans: deque[tuple[list[str], list[str | None], list[Outcome | None]]] = deque()
+        plans: deque[tuple[list[str], list[str | None], Recalled | None]] = deque()
 
-        def unread() -> Iterator[list[Crash]]:
+        def unread() -> Iterator[Sequence[Crash]]:
             for batch in work:
                 # A run with no input must leave an earlier save as it is.
-                self._run = self._run or self._begin()
-                paths = [self._stored_path(crash.path) for crash in batch]
+                if not self._run:
+                    self._begin()
+                paths = [crash.file if crash.member is None else crash.path for crash in batch]
                 stamps = current_stamps(batch)
-                known = self._recall(batch, paths, stamps)
+                if not self._recall:
+                    plans.append((paths, stamps, None))
+                    yield batch
+                    continue
+                known = self._recall.meet(batch, stored_paths(paths, self._folder), stamps)
                 plans.append((paths, stamps, known))
-                yield [crash for crash, outcome in zip(batch, known, strict=True) if outcome is None]
+                yield [crash for crash, outcome in zip(batch, known.outcomes, strict=True) if outcome is None]
 
         writing: Future[None] | None = None
         due = time.monotonic() + _SECONDS_BETWEEN_COMMITS
         with ThreadPoolExecutor(1, "dumpcore-save") as writer, closing(read_all(unread())) as results:
             try:
-                for fresh in map(iter, results):
-                    yield [
-                        outcome or self._keep(next(fresh), path, stamp)
-                        for path, stamp, outcome in zip(*plans.popleft(), strict=True)
-                    ]
-                    is_full = len(self._unwritten.inputs) >= _INPUTS_A_COMMIT
+                for fresh in results:
+                    yield self._keep(fresh, *plans.popleft())
+                    is_full = len(self._unwritten.batches) >= _BATCHES_A_COMMIT
                     if (is_full and (not writing or writing.done())) or time.monotonic() > due:
                         if writing:
                             writing.result()
-                        writing = writer.submit(self._write, self._unwritten)
-                        self._unwritten, due = _Unwritten(), time.monotonic() + _SECONDS_BETWEEN_COMMITS
+                        writing = writer.submit(self._write, self._take_unwritten())
+                        due = time.monotonic() + _SECONDS_BETWEEN_COMMITS
+                self._unwritten.states |= self._recall.give_up() if self._recall else {}
+                self._unwritten.is_last = bool(self._run)
             finally:
                 if writing:
                     writing.result()
-                self._write(self._unwritten)
-        if self._run:
-            self._finish()
+                self._write(self._take_unwritten())
 
-    def _stored_path(self, path: str) -> str:
-        """`stored_path`, worked out once for a folder."""
-        folder, slash, name = path.rpartition(os.sep)
-        return (
-            self._stored_folder(folder + slash) + name
-            if slash and name.isascii() and "/" not in name
-            else stored_path(path)
-        )
-
-    def _begin(self) -> int:
+    def _begin(self) -> None:
         folders = [place.label for place in self._finder.places if Path(place.label).is_dir()]
+        self._began = datetime.now(UTC).isoformat(timespec="microseconds")
         with self._store.write() as db:
-            run, self.sessions = db.execute(
+            self._run, self.sessions = db.execute(
                 "INSERT INTO runs (name, saved_at, is_complete, sessions, symbols, scheme)"
                 " VALUES (?, ?, 0, ?, ?, ?) ON CONFLICT (name) DO UPDATE"
                 " SET saved_at = excluded.saved_at, is_complete = 0,"
                 " sessions = coalesce(excluded.sessions, sessions),"
                 " symbols = iif(excluded.symbols = '[]', symbols, excluded.symbols) RETURNING id, sessions",
-                [self.name, _now(), self.sessions, json.dumps(folders), scheme(self._rules)],
+                [self.name, self._began, self.sessions, json.dumps(folders), scheme(self._rules)],
             ).fetchall()[0]
-            earlier = db.execute("SELECT id, present FROM run_inputs WHERE run = ?", [run]).fetchall()
-        self._unmet = {number for number, present in earlier if present}
-        self._is_resumed = bool(earlier)
-        if earlier:
-            signatures(self._store, run, self._rules)
-        return int(run)
+            is_resumed = db.execute("SELECT 1 FROM run_batches WHERE run = ?", [self._run]).fetchone()
+        self._packer = Packer(self._run)
+        if is_resumed:
+            signatures(self._store, self._run, self._rules)
+            self._recall = Recall(self._store, self._run, self._finder, self._rules)
 
-    def _recall(
-        self, batch: Sequence[Crash], paths: list[str], stamps: list[str | None]
-    ) -> list[Outcome | None]:
-        known: list[Outcome | None] = [None] * len(batch)
-        if not self._is_resumed:
-            return known
-        with self._store.read() as db:
-            query = (
-                f"SELECT path, id, present, stamp, {INPUT_COLUMNS} FROM run_inputs"
-                f" WHERE run = ? AND path IN ({','.join('?' * len(paths))})"
-            )
-            saved = {row[0]: row for row in db.execute(query, [self._run, *paths])}
-            for index, (crash, path, stamp) in enumerate(zip(batch, paths, stamps, strict=True)):
-                if (row := saved.get(path)) is None:
-                    continue
-                self._unmet.discard(row[1])
-                if stamp is None or stamp != row[3]:
-                    continue
-                outcome = self._restorer.outcome(db, crash, row)
-                if isinstance(outcome, Failure) or not self._is_outdated(outcome.stack.modules, crash.folder):
-                    known[index] = outcome
-                    self.recalled += 1
-                    if not row[2]:
-                        self._returned.append(row[1])
-        return known
+    def _keep(
+        self, fresh: list[Outcome], paths: list[str], stamps: list[str | None], known: Recalled | None
+    ) -> list[Outcome]:
+        outcomes, unwritten = fresh, self._unwritten
+        if known and self._recall:
+            self.recalled += len(paths) - len(fresh)
+            rest = iter(fresh)
+            outcomes = [outcome or next(rest) for outcome in known.outcomes]
+            if known.is_as_saved:
+                return outcomes
+            # The whole batch is saved anew, so that the next save finds neighbours together.
+            unwritten.states |= self._recall.replace(known.slots)
+            unwritten.reread += stored_paths([outcome.crash.path for outcome in fresh], self._folder)
+        states = chr(PRESENT) * len(paths)
+        packed = self._packer.pack(outcomes, stamps)
+        unwritten.batches.append((states, json.dumps(paths), packed))
+        return outcomes
 
-    def _lacks_what_has_arrived(self, modules: tuple[StackModule, ...], folder: str | None) -> bool:
-        lacking = (module for module in modules if not module.has_binary or module.coverage != "full")
-        return any(self._has_arrived(module, folder) for module in lacking)
-
-    def _look_for_files(self, module: StackModule, folder: str | None) -> bool:
-        found = self._finder.scope(folder).search(ModuleIds(*module[:4]), module.is_system, fetch=True)
-        coverage = found.symbols.native.coverage if found.symbols else None
-        has_better_symbols = coverage is not None and module.coverage not in (coverage, "full")
-        return has_better_symbols or (found.binary is not None and not module.has_binary)
-
-    def _keep(self, outcome: Outcome, path: str, stamp: str | None) -> Outcome:
-        values: tuple[object, ...]
-        if isinstance(outcome, Failure):
-            stamp = stamp if outcome.code in _LASTING else None
-            values = (None, None, json.dumps([outcome.code, outcome.message]), *[None] * 5)
-        else:
-            stack = self._stack_ids.get(outcome.stack.digest) or self._keep_stack(outcome.stack)
-            traits = self._trait_ids.get(outcome.traits) or self._keep_traits(outcome.traits)
-            values = (stack, *outcome[2:-1], traits)
-        self._unwritten.inputs.append((self._run, path, stamp, *values))
-        return outcome
-
-    def _keep_stack(self, stack: Stack) -> int:
-        number = self._stack_ids[stack.digest] = self._id_of(stack.digest)
-        values = (stack.signature.text, stack.head, stack.frames, json.dumps(stack.modules), stack.detail)
-        self._unwritten.stacks.append((number, self._run, *values))
-        return number
-
-    def _keep_traits(self, traits: str) -> int:
-        if len(self._trait_ids) > 4096:
-            self._trait_ids.clear()
-        number = self._trait_ids[traits] = self._id_of(traits.encode())
-        self._unwritten.traits.append((number, self._run, traits))
-        return number
-
-    def _id_of(self, content: bytes) -> int:
-        # An id that follows from the content needs no look-up, and is the same when the run resumes.
-        return int.from_bytes(hashlib.sha256(b"%d " % self._run + content).digest()[:8], signed=True)
+    def _take_unwritten(self) -> _Unwritten:
+        taken, self._unwritten = self._unwritten, _Unwritten()
+        taken.stacks, self._packer.stacks = self._packer.stacks, []
+        taken.traits, self._packer.traits = self._packer.traits, []
+        return taken
 
     def _write(self, unwritten: _Unwritten) -> None:
-        if not unwritten.inputs:
+        if not unwritten.batches and not unwritten.is_last:
             return
+        batches: list[tuple[object, ...]] = [
+            (self._run, states, self._folder, paths, zlib.compress(text, 1))
+            for states, paths, text in unwritten.batches
+        ]
         with self._store.write() as db:
+            claim = "UPDATE runs SET is_complete = ? WHERE id = ? AND saved_at = ?"
+            if not db.execute(claim, [unwritten.is_last, self._run, self._began]).rowcount:
+                return
             _insert(db, "IGNORE INTO run_stacks", unwritten.stacks)
             _insert(db, "IGNORE INTO run_traits", unwritten.traits)
-            _insert(db, f"REPLACE INTO run_inputs (run, path, stamp, {INPUT_COLUMNS})", unwritten.inputs)
-
-    def _finish(self) -> None:
-        changes = [(0, number) for number in self._unmet] + [(1, number) for number in self._returned]
-        with self._store.write() as db:
-            db.executemany("UPDATE run_inputs SET present = ? WHERE id = ?", changes)
-            db.execute("UPDATE runs SET is_complete = 1 WHERE id = ?", [self._run])
+            _insert(db, "ABORT INTO run_batches (run, states, folder, paths, outcomes)", batches)
+            for number, states in unwritten.states.items():
+                if states.strip(chr(REPLACED)):
+                    db.execute("UPDATE run_batches SET states = ? WHERE id = ?", [states, number])
+                else:
+                    db.execute("DELETE FROM run_batches WHERE id = ?", [number])
+            if unwritten.reread:
+                lapse = "DELETE FROM run_verdicts WHERE run = ? AND path IN (SELECT value FROM json_each(?))"
+                db.execute(lapse, [self._run, json.dumps(unwritten.reread)])
 
 
 def _insert(db: sqlite3.Connection, target: str, rows: list[tuple[object, ...]]) -> None:
@@ -218,7 +183,3 @@ def _insert(db: sqlite3.Connection, target: str, rows: list[tuple[object, ...]])
         some = rows[start : start + _ROWS_A_STATEMENT]
         marks = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
         db.execute(f"INSERT OR {target} VALUES {marks}", list(itertools.chain.from_iterable(some)))
-
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="microseconds")

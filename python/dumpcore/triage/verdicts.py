@@ -23,7 +23,8 @@ _FRAMES = 40
 _SOURCE_LINES = 5
 _LATEST_BUILDS = 8
 _AT_A_TIME = 500
-_THE_INPUT = "run = (SELECT id FROM runs WHERE name = ?) AND path = ? AND dump_id = ?"
+_KEEP = "INSERT OR REPLACE INTO run_verdicts SELECT id, ?, ?, ? FROM runs WHERE name = ?"
+_FIND = "SELECT verdict FROM run_verdicts JOIN runs ON id = run WHERE name = ? AND path = ? AND dump_id = ?"
 
 
 class Verdict(TypedDict):
@@ -78,7 +79,7 @@ class Verdicts:
         unsaved, self._unsaved = self._unsaved, []
         if unsaved:
             with suppress(StoreError), self._store.write() as db:
-                db.executemany(f"UPDATE run_inputs SET verdict = ? WHERE {_THE_INPUT}", unsaved)
+                db.executemany(_KEEP, unsaved)
 
     def _report(self, member: Member, cdb: CdbMode) -> Report:
         report = self._analyzer.analyze(member.path, cdb=cdb)
@@ -106,13 +107,12 @@ class Verdicts:
         )
         # A verdict reached with fewer symbols than the saved row had is not worth keeping.
         if self._run and report.signature == bucket.signature.text:
-            self._unsaved.append((json.dumps(verdict), self._run, stored_path(sample.path), sample.dump_id))
+            self._unsaved.append((stored_path(sample.path), sample.dump_id, json.dumps(verdict), self._run))
             if len(self._unsaved) >= _AT_A_TIME:
                 self.save()
         return verdict
 
     def _saved(self, sample: Member) -> Verdict | None:
         with self._store.read() as db:
-            query = f"SELECT verdict FROM run_inputs WHERE {_THE_INPUT} AND verdict IS NOT NULL"
-            row = db.execute(query, [self._run, stored_path(sample.path), sample.dump_id]).fetchone()
+            row = db.execute(_FIND, [self._run, stored_path(sample.path), sample.dump_id]).fetchone()
         return json.loads(row[0]) if row else None
