@@ -1,3 +1,4 @@
+import struct
 from collections import defaultdict
 
 import pytest
@@ -8,10 +9,7 @@ from dumpcore.blame.rules import active_rules
 from dumpcore.blame.signature import signature
 from dumpcore.report import CrashException, Frame
 from tests.triage.fleet import GAME
-from tests.truth import cases
-
-# The compiler left no frame of these bugs' own functions: the true stacks lack them too.
-FRAMELESS = "buckets-size/lambda_*"
+from tests.truth import FIXTURES, case, cases
 
 
 def sign(functions, code="0xC0000005"):
@@ -25,14 +23,52 @@ def sign(functions, code="0xC0000005"):
 
 
 def test_each_bug_has_one_signature_of_its_own_in_three_builds():
-    bugs = {
-        str(each.dump): each.expected["bug"] for each in cases("buckets-*/*") if each not in cases(FRAMELESS)
-    }
+    bugs = {str(each.dump): each.expected["bug"] for each in cases("buckets-*/*")}
     signatures = defaultdict(set)
     for row in dumpcore.Analyzer().triage(bugs):
         signatures[bugs[row.path]].add(row.signature)
     assert {bug: found for bug, found in signatures.items() if len(found) > 1} == {}
     assert len(set().union(*signatures.values())) == len(signatures) == 23
+
+
+def test_a_read_that_was_merged_into_its_callers_instruction_is_still_the_callees():
+    merged = case("buckets-size/lambda_audio-3")
+    report = dumpcore.analyze(merged.dump)
+    assert report.stack_frames[0].function.startswith("ForEach<")
+    assert report.signature == "access violation | Audio::Mix::{lambda}"
+
+
+def test_no_call_is_merged_where_the_stack_has_the_function_with_the_bug():
+    dumps = [each.dump for each in cases("*/*") if "function" in each.expected]
+    rows = list(dumpcore.Analyzer().triage(dumps))
+    assert len(rows) > 50
+    assert [row.path for row in rows if row.exception and row.exception.merged_calls] == []
+
+
+@pytest.mark.parametrize("build", ["game", "game-x86"])
+def test_a_throws_type_needs_only_the_pdb(build, tmp_path):
+    thrown = case(f"{build}/missing_asset")
+    for dump in (thrown.dump, thrown.copy(tmp_path, "pdb").dump):
+        (row,) = dumpcore.Analyzer().triage(dump)
+        assert row.signature == dumpcore.analyze(dump).signature
+        assert row.signature.endswith(f" | {thrown.expected['type']}")
+
+
+def test_two_types_from_one_instruction_are_two_bugs(tmp_path):
+    own, other = (
+        dumpcore.analyze(case(f"buckets-opt/{bug}-2").dump) for bug in ("throw_json", "allocate_mesh")
+    )
+    infos = [struct.pack("<Q", int(each.exception.parameters[2], 16)) for each in (own, other)]
+    content = case("buckets-opt/throw_json-2").dump.read_bytes()
+    (tmp_path / "a.dmp").write_bytes(content)
+    (tmp_path / "b.dmp").write_bytes(content.replace(*infos))
+    assert [row.signature for row in dumpcore.Analyzer([FIXTURES / "buckets-opt"]).triage(tmp_path)] == [
+        f"C++ exception | Json::Parse | std::{name}" for name in ("runtime_error", "bad_alloc")
+    ]
+
+
+def test_any_class_s_index_operator_is_passed_over():
+    assert sign(["abort", "Ring<int>::operator[]", "Mix"], "0xC0000409") == "fail fast | Mix"
 
 
 def test_without_symbols_one_bug_keeps_module_build_and_offset(tmp_path):
@@ -46,6 +82,10 @@ def test_without_symbols_one_bug_keeps_module_build_and_offset(tmp_path):
 def test_an_overflow_is_keyed_on_its_cycle_wherever_it_was_cut():
     stacks = (["leaf", *["A", "B"] * 6, *["Script"] * 4, "main"], ["B", *["A", "B"] * 9, "main"])
     assert {sign(stack, "0xC00000FD") for stack in stacks} == {"stack overflow | A + B"}
+
+
+def test_an_overflows_cycle_is_found_beneath_any_depth_of_library_code():
+    assert sign([*["std::format"] * 200, *["A"] * 9, "main"], "0xC00000FD") == "stack overflow | A"
 
 
 def test_a_name_like_fatal_is_passed_over_only_when_the_program_stopped_itself():

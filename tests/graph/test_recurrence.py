@@ -95,3 +95,18 @@ def test_the_same_callers_make_no_likeness(graph):
     other.stack_frames[0].function = "Audio::PlayBlast"
     other.signature = "access violation | Audio::PlayBlast"
     assert graph.earlier_problems(other) == []
+
+
+def test_a_throw_that_was_recorded_without_its_type_is_the_same_crash(graph):
+    recorded = crash("missing_asset")
+    recorded.signature, recorded.exception.thrown_type = "C++ exception | Assets::FindInPackage", None
+    solve(graph, recorded)
+    (earlier,) = graph.earlier_problems(crash("missing_asset", days=1))
+    assert earlier.match == "same"
+
+
+def test_a_crash_is_the_same_once_the_rules_pass_over_its_function(graph, tmp_path, monkeypatch):
+    solve(graph, crash("null_owner"))
+    (tmp_path / "rules.toml").write_text('[skip]\nfunctions = ["Combat::Apply"]\n')
+    monkeypatch.setenv("DUMPCORE_RULES", str(tmp_path / "rules.toml"))
+    assert [each.match for each in graph.earlier_problems(crash("null_owner", days=1))] == ["same"]

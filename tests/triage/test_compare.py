@@ -1,8 +1,11 @@
+import re
 import shutil
+import struct
 
 import pytest
 
-from dumpcore import RequestError
+from dumpcore import RequestError, analyze
+from dumpcore.store import user_store
 from dumpcore.triage.statistics import chance_of_excess
 from tests.triage.fleet import fill
 from tests.truth import FIXTURES
@@ -14,7 +17,7 @@ def test_each_status(triage, tmp_path):
     night = fill(tmp_path / "night", null_owner=60, empty_squad=40, quest_cycle=1, missing_asset=1)
     run = triage(night, baseline="base")
     assert list(run.statuses.items()) == [
-        ("Assets::FindInPackage", "new"),
+        ("Assets::MissingAsset", "new"),
         ("Progress::TotalReward", "regressed"),
         ("AI::Squad::AverageHealth", "rising"),
         ("Combat::Apply", "steady"),
@@ -82,3 +85,51 @@ def test_an_unknown_baseline_names_the_saved_runs(triage, tmp_path):
 def test_fishers_lady_tasting_tea():
     assert chance_of_excess(4, 4, 0, 4) == pytest.approx(1 / 70)
     assert chance_of_excess(3, 4, 1, 4) == pytest.approx(17 / 70)
+
+
+def as_version_1_saved_it():
+    """Takes from the saved stacks what that version did not know."""
+    with user_store().write() as db:
+        for number, head in db.execute("SELECT id, head FROM run_stacks").fetchall():
+            older = re.sub(r',"(thrown_type|merged_calls)":.*', "}", head)
+            db.execute("UPDATE run_stacks SET head = ? WHERE id = ?", [older, number])
+        db.execute("UPDATE runs SET scheme = '1-'")
+
+
+@pytest.mark.parametrize("build", ["buckets-size", "buckets-debug"])
+def test_a_baseline_of_version_1_still_has_its_throws(triage, build):
+    triage(*(FIXTURES / "buckets-size").glob("[at]*.dmp"), save="base")
+    as_version_1_saved_it()
+    run = triage(*(FIXTURES / build).glob("[at]*.dmp"), baseline="base")
+    assert "C++ exception | Json::Parse | std::runtime_error" in run.buckets
+    assert {(each["status"], each["baseline_count"]) for each in run.buckets.values()} == {("steady", 1)}
+
+
+def test_a_baseline_of_version_1_still_has_its_merged_reads(triage):
+    triage(FIXTURES / "buckets-size", save="base")
+    as_version_1_saved_it()
+    run = triage(FIXTURES / "buckets-size", baseline="base")
+    assert set(run.statuses.values()) == {"steady"}
+    assert (
+        '"access violation | ForEach"'
+        in run.buckets["access violation | Audio::Mix::{lambda}"]["status_reason"]
+    )
+
+
+def test_another_type_from_the_same_function_is_new_unless_a_type_is_not_known(triage, tmp_path):
+    symbols = [FIXTURES / "buckets-opt"]
+    own, other = (analyze(symbols[0] / f"{bug}-2.dmp").exception for bug in ("throw_json", "allocate_mesh"))
+    info, other_info = (int(each.parameters[2], 16) for each in (own, other))
+    content = (symbols[0] / "throw_json-2.dmp").read_bytes()
+    for name, address in (("base", info), ("other", other_info), ("unnamed", info + 1)):
+        (tmp_path / f"{name}.dmp").write_bytes(
+            content.replace(struct.pack("<Q", info), struct.pack("<Q", address))
+        )
+    triage(tmp_path / "base.dmp", symbols=symbols, save="base")
+    assert triage(tmp_path / "other.dmp", symbols=symbols, baseline="base").statuses == {
+        "std::bad_alloc": "new",
+        "std::runtime_error": "gone",
+    }
+    assert triage(tmp_path / "unnamed.dmp", symbols=symbols, baseline="base").statuses == {
+        "Json::Parse": "steady"
+    }

@@ -84,8 +84,7 @@ SKIP_FUNCTIONS = {
         TSizedAlignedHeapAllocator::*
         TCheckedPointerIterator::* TIndexedContainerIterator::* FString::* ConstructItems DestructItems
         RelocateConstructItems Invoke TFunction::* TFunctionRef::* UE::Core::Private::Function::*
-        *vector::operator[] *array::operator[] *span::operator[] *list::operator[] *vector::at *array::at
-        *ptr::operator-> *ptr::operator*
+        *::operator[] *::operator-> *vector::at *array::at *ptr::operator*
     """,
 }
 

@@ -20,8 +20,9 @@ if TYPE_CHECKING:
     from dumpcore.report import CrashException, Frame
 
 # Raise it with any change that gives a stack another signature: saved runs are then signed again.
-VERSION = 1
+VERSION = 2
 
+THROW = "C++ exception"
 _STACK_OVERFLOW = "0xC00000FD"
 # The faults that an instruction meets by accident. With any other code the program stopped itself.
 _ACCIDENTS = {
@@ -45,8 +46,8 @@ _STOPS = {
     "0xC0000374": "heap corruption",
     "0xC0000409": "fail fast",
     "0xC0000420": "assertion failure",
-    "0xE06D7363": "C++ exception",
-    "0x20474343": "C++ exception",
+    "0xE06D7363": THROW,
+    "0x20474343": THROW,
 }
 _FAIL_FAST = {2: "stack buffer overrun", 5: "invalid parameter", 7: "abort"}
 # How many unnamed frames it takes to get past a program's reporting code to the place that called it.
@@ -71,6 +72,8 @@ class Signature(NamedTuple):
     """A signature and how it came about. It is `provisional` when better symbols could change it.
 
     `module` and `anchor` tell where the stack enters the program's own modules. Neither depends on symbols.
+    `broad` is the text that the same crash has where its thrown type or merged calls are not known, as in
+    version 1. It is None if that is `text`.
     """
 
     text: str
@@ -79,6 +82,7 @@ class Signature(NamedTuple):
     anchor: str | None
     provisional: bool
     reasons: tuple[str, ...]
+    broad: str | None = None
 
 
 def signature(
@@ -114,6 +118,48 @@ def explain(
     rules: Rules,
 ) -> Signature:
     """The signature of a crash, with the reason for each of its parts."""
+    modules = tuple(modules)
+    broad = narrow = _of_stack(kind, exception, frames, modules, detail, rules)
+    if not exception or broad.provisional or kind != "crash":
+        return broad
+    if exception.thrown_type:
+        name = plain_name(exception.thrown_type)
+        reasons = (*broad.reasons, f"Told from other throws there by its type, {name}.")
+        narrow = broad._replace(text=f"{broad.text} | {name}", reasons=reasons)
+    elif exception.merged_calls and frames[0].address == exception.instruction_address:
+        merged = [frames[0].model_copy(update={"function": name}) for name in exception.merged_calls]
+        narrow = _of_stack(kind, exception, [*merged, *frames], modules, detail, rules)
+        why = "The stack lacks that inlined function: the compiler merged its read into its caller's code."
+        narrow = narrow._replace(reasons=(*narrow.reasons, why))
+    return broad if narrow.text == broad.text else narrow._replace(broad=broad.text)
+
+
+def broad_signature(kind: str, exception: CrashException | None, frames: Sequence[Frame]) -> str | None:
+    """A crash's `Signature.broad`."""
+    if exception and (exception.thrown_type or exception.merged_calls):
+        return explain(kind, exception, frames, (), None, active_rules()).broad
+    return None
+
+
+def renewed(text: str, calls: Sequence[Frame]) -> str:
+    """An old signature under today's rules, which may pass over the function of `calls` that it names."""
+    parts, rules = text.split(" | "), active_rules()
+    for at, frame in enumerate(calls):
+        if (name := plain_name(frame.function or "")) in parts and rules.ruling(frame).action == "skip":
+            if (blamed := rules.first_to_blame(calls[at:])) and blamed.function:
+                parts[parts.index(name)] = plain_name(blamed.function)
+            break
+    return " | ".join(parts)
+
+
+def _of_stack(
+    kind: str,
+    exception: CrashException | None,
+    frames: Sequence[Frame],
+    modules: Iterable[ModuleBuild],
+    detail: str | None,
+    rules: Rules,
+) -> Signature:
     fault, raised = _fault(kind, exception), was_raised(kind, exception)
     builds = {module.code_file.lower(): module for module in modules}
     system = {module.code_file for module in builds.values() if module.is_system}
@@ -139,11 +185,12 @@ def explain(
         reasons["Passed over the frames that ran once the runtime was stopping the program."] = None
     own: list[Frame] = []
     overflowed = exception is not None and exception.code == _STACK_OVERFLOW
-    for frame in frames[:_CYCLE_WINDOW] if overflowed else frames:
+    for frame in frames:
         action, why = rules.ruling(frame, raised=raised, system=system)
         if action == "blame":
             own.append(frame)
-            if not overflowed and (own[0].function or not raised or len(own) == _REPORTING_DEPTH):
+            enough = 1 if own[0].function or not raised else _REPORTING_DEPTH
+            if len(own) == (_CYCLE_WINDOW if overflowed else enough):
                 break
         elif not own:
             name = plain_name(frame.function) if frame.function else (frame.module or "an address").lower()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
@@ -10,13 +11,15 @@ from pydantic import AwareDatetime, ValidationError
 
 from dumpcore.blame.frames import main_frame
 from dumpcore.blame.rules import active_rules
+from dumpcore.blame.signature import broad_signature, renewed
 from dumpcore.blame.similarity import stack_names
 from dumpcore.graph.models import GraphModel
 from dumpcore.graph.rules import CRASH_KEY
+from dumpcore.report import Frame
 
 if TYPE_CHECKING:
     from dumpcore.graph.records import Node
-    from dumpcore.report import Frame, Module, Report
+    from dumpcore.report import Module, Report
 
 _KEPT_FRAMES = 24
 _KEY_FRAMES = 4
@@ -38,6 +41,7 @@ class Crash(GraphModel):
 
     dump_id: str | None = None
     signature: str
+    broad_signature: str | None = None
     verdict: str | None = None
     exception: str | None = None
     frames: tuple[str, ...] = ()
@@ -52,6 +56,7 @@ class Crash(GraphModel):
         return cls(
             dump_id=report.dump_id,
             signature=report.signature,
+            broad_signature=broad_signature(report.kind, exception, report.stack_frames),
             verdict=report.findings[0].summary if report.findings else None,
             exception=f"{exception.code} {exception.name or exception.fault_type}" if exception else None,
             frames=tuple(map(_frame_text, report.stack_frames[:_KEPT_FRAMES])),
@@ -64,9 +69,16 @@ class Crash(GraphModel):
         """What a search can find it by."""
         return "\n".join([self.signature, self.verdict or "", self.exception or "", *self.stack])
 
+    def signatures(self) -> set[str]:
+        """Its signature as it was recorded, and as today's rules make it."""
+        named = (re.fullmatch(r"(.*?)!(.*?)(?: \(.*:\w+\))?", text) for text in self.frames)
+        calls = [Frame(index=0, address="", trust="scan", module=it[1], function=it[2]) for it in named if it]
+        return {self.signature, renewed(self.signature, calls)}
+
     def lookup_keys(self) -> list[str]:
         """Crashes that are the same or alike share one of these."""
-        return list(dict.fromkeys(filter(None, [self.signature, self.dump_id, *self.stack[:_KEY_FRAMES]])))
+        keys = [self.signature, self.broad_signature, self.dump_id, *self.stack[:_KEY_FRAMES]]
+        return list(dict.fromkeys(filter(None, keys)))
 
 
 def crash_of(node: Node) -> Crash | None:

@@ -66,7 +66,10 @@ def _is_same(known: Crash, seen: Crash) -> bool:
     if known.dump_id and known.dump_id == seen.dump_id:
         return True
     # Without a stack, a signature says only what kind of fault it was.
-    return bool(known.frames) and known.signature == seen.signature
+    return bool(known.frames) and (
+        known.broad_signature == seen.signature
+        or bool(known.signatures() & {seen.signature, seen.broad_signature})
+    )
 
 
 def _is_similar(known: Crash, seen: Crash, score: float) -> bool:

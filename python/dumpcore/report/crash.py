@@ -21,7 +21,11 @@ class System(Model):
 
 
 class CrashException(Model):
-    """The exception. `fault_address` is what was accessed; `instruction_address` is where the code was."""
+    """The exception. `fault_address` is what was accessed; `instruction_address` is where the code was.
+
+    `thrown_type` is that of a C++ exception, where the program's PDBs name it. `merged_calls` are inlined
+    functions, innermost first, whose faulting read the compiler merged into an instruction of their caller.
+    """
 
     code: str
     name: str | None = None
@@ -30,6 +34,8 @@ class CrashException(Model):
     fault_address: str | None = None
     instruction_address: str
     parameters: list[str]
+    thrown_type: str | None = None
+    merged_calls: list[str] | None = None
 
 
 class Finding(Model):

@@ -26,11 +26,12 @@ class Member(NamedTuple):
 class Bucket:
     """The dumps of one signature. It keeps no frames, so that a run with no two alike stays small."""
 
-    __slots__ = ("_merit", "anchors", "blamed", "kind", "members", "names", "sample", "signature")
+    __slots__ = ("_merit", "anchors", "blamed", "broad", "kind", "members", "names", "sample", "signature")
 
     def __init__(self, stack: Stack, first: Member) -> None:
         self.members: list[Member] = []
         self.anchors: tuple[str | None, ...] = ()
+        self.broad: tuple[str, ...] = ()
         self.take_sample(stack, first)
 
     @property
@@ -46,6 +47,8 @@ class Bucket:
         self.members.append(member)
         if stack.signature.anchor not in self.anchors and len(self.anchors) < 64:
             self.anchors += (stack.signature.anchor,)
+        if stack.signature.broad and stack.signature.broad not in self.broad:
+            self.broad += (stack.signature.broad,)
         if (stack.merit, member.captured_at or "") > self._merit:
             self.take_sample(stack, member)
 

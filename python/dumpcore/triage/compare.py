@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
+from dumpcore.blame.signature import THROW
 from dumpcore.triage.buckets import Bucket, Tally
 from dumpcore.triage.statistics import FALSE_ALARMS, chance_of_excess
 
@@ -40,48 +41,70 @@ class Baseline:
 
 
 class Standing(NamedTuple):
-    """A bucket's status, and the reason for it."""
+    """A bucket's status, the reason for it, and how many of the baseline's dumps it was held against."""
 
     status: Status
     reason: str
+    baseline_count: int
 
 
 def compare(tally: Tally, sessions: int | None, baseline: Baseline) -> dict[str, Standing]:
-    """The standing of each signature of either run."""
+    """The standing of each signature of either run, but for the baseline's that live on under another."""
     now, before = tally.buckets, baseline.tally.buckets
     totals = (tally.dumps, baseline.tally.dumps)
     measure = "share of dumps"
     if sessions and baseline.sessions:
         totals, measure = (max(sessions, totals[0]), max(baseline.sessions, totals[1])), "rate per session"
-    shared = now.keys() & before.keys()
+    kin = _kin(now, before)
+    shared = (now.keys() & before.keys()) | (now.keys() & kin.keys())
+    untyped = {text.rpartition(" | ")[0] for text in baseline.ever_seen if text.startswith(THROW)}
     in_baseline, in_this_run = _Disguises(baseline.tally, tally), _Disguises(tally, baseline.tally)
 
-    def standing(text: str) -> Standing:
+    def counted(text: str, buckets: dict[str, Bucket]) -> int:
+        return sum(buckets[each].count for each in kin.get(text, [text]) if each in buckets)
+
+    def standing(text: str) -> tuple[Status, str]:
         if text in shared:
-            count, earlier = now[text].count, before[text].count
+            count, earlier = counted(text, now), counted(text, before)
             chance = chance_of_excess(count, totals[0], earlier, totals[1])
             change = f"Its {measure} went from {earlier / totals[1]:.2%} to {count / totals[0]:.2%}"
+            if text in kin:
+                others = ", ".join(f'"{each}"' for each in sorted(kin[text] - {text})[:3])
+                change = f"One run cannot tell it from {others}. Their {change.removeprefix('Its ')}"
             if chance * len(shared) >= FALSE_ALARMS:
-                return Standing("steady", f"{change}: no rise beyond chance.")
+                return "steady", f"{change}: no rise beyond chance."
             if disguise := in_baseline.of(now[text]):
                 hidden = min(earlier + in_baseline.count(now[text]), totals[1])
                 if chance_of_excess(count, totals[0], hidden, totals[1]) * len(shared) >= FALSE_ALARMS:
-                    return Standing("unknown", f"{change}, but the baseline's {disguise} may be this crash.")
-            return Standing("rising", f"{change} (Fisher's exact test, p = {chance:.1g}).")
+                    return "unknown", f"{change}, but the baseline's {disguise} may be this crash."
+            return "rising", f"{change} (Fisher's exact test, p = {chance:.1g})."
         bucket = now.get(text) or before[text]
         if bucket.signature.provisional:
-            return Standing("unknown", "Without symbols it cannot be matched between runs.")
+            return "unknown", "Without symbols it cannot be matched between runs."
         if text in before:
             if disguise := in_this_run.of(bucket):
-                return Standing("unknown", f"This run's {disguise} lacks symbols and may be this crash.")
-            return Standing("gone", "It is in the baseline only.")
+                return "unknown", f"This run's {disguise} lacks symbols and may be this crash."
+            return "gone", "It is in the baseline only."
         if disguise := in_baseline.of(bucket):
-            return Standing("unknown", f"The baseline's {disguise} lacks symbols and may be this crash.")
-        if text in baseline.ever_seen:
-            return Standing("regressed", "It is in another saved run, but not in the baseline.")
-        return Standing("new", "No saved run has it.")
+            return "unknown", f"The baseline's {disguise} lacks symbols and may be this crash."
+        if text in untyped or any(each in baseline.ever_seen for each in (text, *bucket.broad)):
+            return "regressed", "It is in another saved run, but not in the baseline."
+        return "new", "No saved run has it."
 
-    return {text: standing(text) for text in now.keys() | before.keys()}
+    listed = now.keys() | (before.keys() - kin.keys())
+    return {text: Standing(*standing(text), counted(text, before)) for text in listed}
+
+
+def _kin(now: dict[str, Bucket], before: dict[str, Bucket]) -> dict[str, set[str]]:
+    """The signatures that count as one, because one run has a crash only under its broad signature."""
+    groups: dict[str, set[str]] = {}
+    for own, other in ((now, before), (before, now)):
+        for text, bucket in own.items():
+            for broad in bucket.broad:
+                if broad in other and not (broad in own and text in other):
+                    group = groups.get(text, {text}) | groups.get(broad, {broad})
+                    groups |= dict.fromkeys(group, group)
+    return groups
 
 
 class _Disguises:

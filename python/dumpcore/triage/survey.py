@@ -52,7 +52,8 @@ class Survey:
         self._verdicts = Verdicts(analyzer, user_store(), name)
         self._earlier_verdicts = Verdicts(analyzer, user_store(), baseline.name if baseline else None)
         if baseline:
-            self.buckets += [each for each in baseline.tally.ranked() if not self.is_current(each)]
+            earlier = (each for each in baseline.tally.ranked() if each.signature.text in self.standings)
+            self.buckets += [each for each in earlier if not self.is_current(each)]
             self.buckets.sort(key=lambda each: STATUSES.index(self.standings[each.signature.text].status))
 
     @property
@@ -159,13 +160,12 @@ class Survey:
         if not self.baseline:
             return dict.fromkeys(["status", "status_reason", "baseline_count", "nearest_in_baseline"])
         before = self.baseline.tally
-        status, reason = self.standings[bucket.signature.text]
-        earlier = before.buckets.get(bucket.signature.text)
+        status, reason, earlier = self.standings[bucket.signature.text]
         nearest = [] if earlier else _nearest(bucket, self._earlier_neighbours, before, 1, at_least=0)
         return {
             "status": status,
             "status_reason": reason,
-            "baseline_count": earlier.count if earlier else 0,
+            "baseline_count": earlier,
             "nearest_in_baseline": nearest[0] if nearest else None,
         }
 

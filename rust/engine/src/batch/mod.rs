@@ -112,7 +112,7 @@ impl Reader {
             kind: subject.kind,
             build: build.as_deref(),
             captured_at: captured_at.as_deref(),
-            exception: dump.exception.as_ref().map(Into::into),
+            exception: dump.exception.as_ref().map(|it| ExceptionReport::new(it, stack.value.origin.clone())),
         };
         let mut json = Vec::with_capacity(512);
         serde_json::to_writer(&mut json, &head).expect("a row has only text for keys");

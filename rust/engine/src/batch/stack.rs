@@ -6,8 +6,10 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::Subject;
 use crate::catalog::ModuleKey;
+use crate::dump::Access;
+use crate::facts::throw_info;
 use crate::process::{Module, Process};
-use crate::report::StackReport;
+use crate::report::{Origin, StackReport};
 use crate::symbols::Coverage;
 
 const FAIL_FAST: u32 = 0xC000_0409;
@@ -17,6 +19,7 @@ pub struct Stack {
     pub frames: String,
     pub modules: Vec<StackModule>,
     pub detail: Option<String>,
+    pub(super) origin: Option<Origin>,
     /// The physical frame that holds each of `frames`.
     pub(super) physical: Vec<usize>,
 }
@@ -43,6 +46,7 @@ impl Stack {
             frames: serde_json::to_string(&frames).expect("a frame has only text for keys"),
             modules: modules.collect(),
             detail: subject.detail.clone(),
+            origin: Origin::of(process),
             physical: frames.iter().map(|frame| frame.physical).collect(),
         }
     }
@@ -51,8 +55,17 @@ impl Stack {
 /// A hash of all that a `Stack` and its signature follow from.
 pub(super) fn key(process: &Process, subject: &Subject, used: &[usize]) -> u64 {
     let mut hasher = Xxh3Default::new();
+    let offset = |address| Some(process.module_at(address)?.rva(address).0);
     let fault = process.dump.exception.as_ref().map(|exception| {
-        (exception.code, exception.parameters.first().filter(|_| exception.code == FAIL_FAST))
+        let subcode = exception.parameters.first().filter(|_| exception.code == FAIL_FAST);
+        // One function can throw several types from one instruction.
+        let thrown = throw_info(exception).and_then(offset);
+        // A merged read is seen only where the code is at hand.
+        let read = exception
+            .access()
+            .filter(|&(access, _)| access == Access::Read)
+            .map(|_| (offset(exception.address), process.dump.memory.region(exception.address).is_some()));
+        (exception.code, subcode, thrown, read)
     });
     (subject.kind, &subject.detail, &subject.labels, fault, used.len()).hash(&mut hasher);
     for module in used.iter().filter_map(|&index| process.module(index)) {

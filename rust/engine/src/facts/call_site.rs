@@ -50,7 +50,7 @@ pub fn last_call(process: &Process, address: u64) -> Option<CallSite> {
     Some(CallSite { callee: callee(process, run[at], shift), return_address: run[at].next_ip(), constants })
 }
 
-fn decode_all(arch: Arch, mut bytes: &[u8], end: u64) -> Option<Vec<Instruction>> {
+pub(super) fn decode_all(arch: Arch, mut bytes: &[u8], end: u64) -> Option<Vec<Instruction>> {
     let mut run = Vec::new();
     while !bytes.is_empty() {
         let instruction = decode(arch, bytes, end - bytes.len() as u64)?;

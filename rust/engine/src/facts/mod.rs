@@ -4,11 +4,15 @@ mod address_space;
 mod call_site;
 mod handles;
 mod instruction;
+mod merged_read;
+mod thrown;
 
 pub use address_space::{Page, mapped_ranges, page};
 pub use call_site::{CallSite, last_call};
 pub use handles::{Handle, handles};
 pub use instruction::{Instruction, MemoryUse, instruction};
+pub use merged_read::merged_calls;
+pub use thrown::{throw_info, thrown_type};
 
 use crate::dump::Context;
 use crate::process::Process;

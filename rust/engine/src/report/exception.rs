@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::Hex;
 use crate::dump::Exception;
+use crate::facts;
 use crate::process::{Process, Role};
 use crate::unwind::Walk;
 
@@ -71,10 +72,28 @@ pub struct ExceptionReport {
     fault_address: Option<Hex>,
     instruction_address: Hex,
     parameters: Vec<Hex>,
+    #[serde(flatten)]
+    origin: Option<Origin>,
 }
 
-impl From<&Exception> for ExceptionReport {
-    fn from(exception: &Exception) -> Self {
+/// What the program's PDBs add to an exception.
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    ThrownType(String),
+    MergedCalls(Vec<String>),
+}
+
+impl Origin {
+    pub fn of(process: &Process) -> Option<Self> {
+        let exception = process.dump.exception.as_ref()?;
+        let thrown = facts::thrown_type(process, exception).map(Self::ThrownType);
+        thrown.or_else(|| facts::merged_calls(process, exception).map(Self::MergedCalls))
+    }
+}
+
+impl ExceptionReport {
+    pub fn new(exception: &Exception, origin: Option<Origin>) -> Self {
         let access = exception.access();
         Self {
             code: format!("0x{:08X}", exception.code),
@@ -85,6 +104,7 @@ impl From<&Exception> for ExceptionReport {
             fault_address: access.map(|(_, address)| Hex(address)),
             instruction_address: Hex(exception.address),
             parameters: exception.parameters.iter().copied().map(Hex).collect(),
+            origin,
         }
     }
 }

@@ -7,7 +7,7 @@ mod text;
 
 use std::collections::BTreeMap;
 
-pub use exception::{ExceptionReport, Kind, code_name, fail_fast_name, kind};
+pub use exception::{ExceptionReport, Kind, Origin, code_name, fail_fast_name, kind};
 pub use module::ModuleReport;
 use serde::Serialize;
 use stack::FoldReport;
@@ -143,7 +143,7 @@ pub fn parts(analysis: &Analysis) -> Parts<'_> {
             os: system.map(|system| system.os(dump.file())),
             cpu_count: system.map(|system| system.cpu_count()),
         },
-        exception: dump.exception.as_ref().map(Into::into),
+        exception: dump.exception.as_ref().map(|it| ExceptionReport::new(it, Origin::of(process))),
         crashing_thread: relevant,
         registers: RegistersReport(relevant.and_then(|index| dump.start_context(index))),
         thread_registers: RegistersReport(relevant.and_then(|index| dump.thread_context(index))),
