@@ -41,3 +41,9 @@ def test_a_failure_is_one_line_and_creates_no_store(tmp_path):
     result = run(tmp_path, "show", "nothing")
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (1, "", 1)
     assert not Graph(tmp_path).store.exists()
+
+
+def test_a_text_may_start_with_a_dash_and_mermaid_needs_an_id(tmp_path):
+    Graph(tmp_path).create("problem", "Sandbox blocks the overlay")
+    assert "Sandbox blocks" in run(tmp_path, "search", "--", "--no-sandbox").stdout
+    assert "give its id" in run(tmp_path, "show", "--format", "mermaid").stderr

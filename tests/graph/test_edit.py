@@ -228,3 +228,19 @@ def test_four_writers_killed_at_random_lose_no_acknowledged_write(tmp_path, grap
     assert len(edges) == sum(node.type == "solution" for node in nodes) >= 8
     with graph.store.read() as db:
         assert db.execute("PRAGMA integrity_check").fetchone()[0] == "ok"
+
+
+def test_the_start_of_an_id_names_an_edge_too(graph, story):
+    edge = graph.connect(story.observation, story.hypothesis, "supports").edge_id
+    with pytest.raises(RequestError, match=r"Edge .* not found"):
+        graph.disconnect(edge[:7])
+    assert graph.disconnect(edge[:8]).edge_id == edge
+    assert edge not in [link.edge_id for link in graph.node(story.hypothesis).edges]
+
+
+def test_a_query_of_the_wrong_type_is_refused(graph):
+    for call in (graph.recent, graph.open_problems, lambda limit: graph.search("turret", limit)):
+        with pytest.raises(RequestError, match="limit must be a whole number"):
+            call(2.5)
+    with pytest.raises(RequestError, match="must be a string; got None"):
+        graph.search(None)

@@ -116,6 +116,8 @@ def test_any_text_is_a_query_and_finds_itself(tmp_path, text):
         ("thermostta", "The thermostat resets"),
         ("segfault", "An access violation"),
         ("ran out of memory", "OOM at load"),
+        ("STATUS_DLL_INIT_FAILED", "Exit with -1073741502"),
+        ("загрузка", "Ошибка при загрузке"),
         ("deck", "The discard pile is empty"),
         ("ヒマワリ", "ひまわりが枯れる"),
         ("ヴァイオリン", "バイオリンの音"),

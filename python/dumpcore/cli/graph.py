@@ -10,6 +10,7 @@ from cyclopts import App, Parameter
 from dumpcore.graph import Graph, mermaid, outline
 from dumpcore.graph.models import Match, Transfer
 from dumpcore.graph.records import SHORT_ID
+from dumpcore.graph.rules import invalid
 from dumpcore.graph.search import MIN_SIMILARITY
 from dumpcore.store import check_workspace
 from dumpcore.text import one_line
@@ -30,7 +31,10 @@ def search(
     as_json: Annotated[bool, Parameter(name="--json", negative=())] = False,
     workspace: Workspace = None,
 ) -> None:
-    """Find the problems most like a text, with their solutions."""
+    """Find the problems most like a text, with their solutions.
+
+    Put `--` before a text that starts with a dash.
+    """
     matches = _open(workspace).search(" ".join(text), limit, min_similarity)
     _list(matches, as_json, "No problem matches.", scores=True)
 
@@ -51,6 +55,8 @@ def show(
         The problem or any node under it. The first 8 characters are enough.
     """
     if node_id is None:
+        if format == "mermaid":
+            raise invalid("Mermaid draws one problem's tree: give its id.")
         _list(_open(workspace).open_problems(100), format == "json", "No problem is open.", scores=False)
         return
     tree = _open(workspace).tree(node_id)

@@ -111,10 +111,8 @@ def delete_node(db: Connection, node: Node, *, cascade: bool) -> Changed:
     return outcome
 
 
-def delete_edge(db: Connection, edge_id: str) -> Changed:
+def delete_edge(db: Connection, edge: Edge) -> Changed:
     """Deleting the last edge from a node's parent to it detaches the node."""
-    if not (edge := next(iter(select_edges(db, "id = ?", edge_id)), None)):
-        raise RequestError("edge_not_found", f"Edge {edge_id!r:.80} not found in this workspace's graph.")
     ends = list(select_nodes(db, "WHERE id IN (?, ?)", edge.source, edge.target))
     affected = {owner.id for end in ends for owner in owners(db, end)}
     outcome = Changed(edge_id=edge.id, message=f"Deleted {edge.type} edge")

@@ -15,10 +15,9 @@ from dumpcore.errors import RequestError
 from dumpcore.graph import edit, exchange, recurrence, rules, suggestions, views
 from dumpcore.graph.crash import Crash
 from dumpcore.graph.models import Activity, Changed, Created, EarlierProblem, Match, NodeView, Transfer, Tree
-from dumpcore.graph.records import get_node
+from dumpcore.graph.records import get_edge, get_node
 from dumpcore.graph.search import MIN_SIMILARITY, search
 from dumpcore.store import workspace_folder, workspace_store
-from dumpcore.text import encodable
 
 if TYPE_CHECKING:
     from dumpcore.report import Report
@@ -113,11 +112,13 @@ class Graph:
     def disconnect(self, edge_id: str) -> Changed:
         """Delete an edge."""
         with self._write() as db:
-            return edit.delete_edge(db, encodable(edge_id))
+            return edit.delete_edge(db, get_edge(db, edge_id))
 
     def search(self, text: str, limit: int = 10, min_similarity: float = MIN_SIMILARITY) -> list[Match]:
         """The problems most like any text. Blank text with a `min_similarity` of 0 lists the newest."""
-        rules.check_range("limit", limit, 1, MAX_LIMIT)
+        rules.check_limit(limit, 1, MAX_LIMIT)
+        if not isinstance(text, str):
+            raise rules.invalid(f"The text to search for must be a string; got {text!r:.80}.")
         rules.check_range("minSimilarity", min_similarity, 0, 1)
         with self._read() as db:
             if not text.strip() and not min_similarity:
@@ -127,13 +128,13 @@ class Graph:
 
     def open_problems(self, limit: int = 10) -> list[Match]:
         """The newest problems that are neither solved nor abandoned."""
-        rules.check_range("limit", limit, 1, MAX_LIMIT)
+        rules.check_limit(limit, 1, MAX_LIMIT)
         with self._read() as db:
             return views.newest_problems(db, limit, unsolved=True)
 
     def recent(self, limit: int = 10) -> Activity:
         """The newest nodes."""
-        rules.check_range("limit", limit, 0, MAX_LIMIT)
+        rules.check_limit(limit, 0, MAX_LIMIT)
         with self._read() as db:
             return views.recent(db, limit)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from sqlite3 import Connection
 
 from dumpcore.graph.index import EVERY_PROBLEM
-from dumpcore.graph.terms import terms, weight
+from dumpcore.graph.terms import weight
 from dumpcore.graph.thesaurus import Sense, senses
 from dumpcore.graph.variants import variants
 from dumpcore.graph.wording import Reading, Wording
@@ -32,8 +32,8 @@ class Query:
     """The pieces of a text, weighed by how rare they are in this graph, and the phrases that answer them."""
 
     def __init__(self, db: Connection, text: str) -> None:
-        self.terms = frozenset(terms(text))
         wording = Wording(text)
+        self.terms = wording.terms
         meanings = set(senses(wording.tokens[:_REWORDED_TOKENS]))
         respelled = list(variants(db, wording))
         self._problems, self._frequencies = _frequencies(

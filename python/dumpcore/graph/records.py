@@ -59,7 +59,11 @@ def select_nodes(db: Connection, clause: str, *values: object) -> Iterator[Node]
 
 def select_edges(db: Connection, condition: str, *values: object) -> list[Edge]:
     rows = db.execute(f"SELECT * FROM graph_edges WHERE {condition} ORDER BY rowid", values)
-    return [Edge(*row[:5], json.loads(row["metadata"])) for row in rows]  # type: ignore[call-arg]
+    return list(map(_edge, rows))
+
+
+def _edge(row: Row) -> Edge:
+    return Edge(*row[:5], json.loads(row["metadata"]))  # type: ignore[call-arg]
 
 
 def _node(row: Row) -> Node:
@@ -71,17 +75,26 @@ def find_node(db: Connection, node_id: str | None) -> Node | None:
 
 
 def get_node(db: Connection, node_id: str) -> Node:
-    """The node with this id, or the only one whose id starts so."""
-    node_id = encodable(str(node_id))
-    if node := find_node(db, node_id):
-        return node
-    if len(node_id) >= SHORT_ID:
-        found = list(select_nodes(db, "WHERE id > ? AND id < ? LIMIT 2", node_id, node_id + "\uffff"))
-        if len(found) == 1:
-            return found[0]
-        if found:
-            raise RequestError("ambiguous_node", f"Several ids start with {node_id!r}: give the whole id.")
-    raise RequestError("node_not_found", f"Node {node_id!r:.80} not found in this workspace's graph.")
+    return _node(_row(db, "node", node_id))
+
+
+def get_edge(db: Connection, edge_id: str) -> Edge:
+    return _edge(_row(db, "edge", edge_id))
+
+
+def _row(db: Connection, kind: str, given: str) -> Row:
+    """The node or edge with this id, or the only one whose id starts so."""
+    given = encodable(str(given))
+    last = given + "\uffff" if len(given) >= SHORT_ID else given
+    found: list[Row] = db.execute(
+        f"SELECT * FROM graph_{kind}s WHERE id BETWEEN ? AND ? ORDER BY id LIMIT 2", (given, last)
+    ).fetchall()
+    if not found:
+        message = f"{kind.title()} {given!r:.80} not found in this workspace's graph."
+        raise RequestError(f"{kind}_not_found", message)
+    if len(found) > 1 and found[0]["id"] != given:
+        raise RequestError(f"ambiguous_{kind}", f"Several ids start with {given!r}: give the whole id.")
+    return found[0]
 
 
 def save_nodes(db: Connection, nodes: Iterable[Node]) -> None:

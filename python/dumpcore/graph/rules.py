@@ -1,6 +1,7 @@
 """The kinds of node and edge, and what each may hold."""
 
 import json
+import math
 from typing import Any, Literal, get_args
 
 from dumpcore.errors import RequestError
@@ -57,7 +58,14 @@ def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
 
 def check_range(name: str, value: object, low: float, high: float) -> None:
     if isinstance(value, bool) or not isinstance(value, int | float) or not low <= value <= high:
-        raise invalid(f"{name} must be a number from {low} to {high}; got {value!r:.80}.")
+        bounds = f" from {low} to {high}" if math.isfinite(high) else ""
+        raise invalid(f"{name} must be a number{bounds}; got {value!r:.80}.")
+
+
+def check_limit(value: object, low: int, high: int) -> None:
+    check_range("limit", value, low, high)
+    if not isinstance(value, int):
+        raise invalid(f"limit must be a whole number; got {value!r}.")
 
 
 def checked_content(content: object) -> str:

@@ -106,7 +106,7 @@ def _entries() -> dict[str, list[_Entry]]:
         for paragraph in file.read_text(encoding="utf-8").strip().split("\n\n"):
             for line in paragraph.splitlines():
                 for phrase in _split(line):
-                    start = phrase.removeprefix("0x")[:2]
+                    start = phrase.removeprefix("0x").replace("_", "")[:2]
                     letters = start if start.isascii() and start.isalnum() else start[0]
                     entries[letters].append(_Entry(phrase, line, paragraph))
     return entries

@@ -8,7 +8,7 @@ from itertools import pairwise
 from os.path import commonprefix
 from sqlite3 import Connection
 
-from dumpcore.graph.terms import stem, weight
+from dumpcore.graph.terms import stem, terms, weight
 from dumpcore.graph.wording import Reading, Wording, needed
 
 RESPELLED = 0.95
@@ -62,7 +62,7 @@ def variants(db: Connection, wording: Wording) -> Iterator[Reading]:
     for (first, before), (second, after) in pairwise(words):
         if (joined := first + second).isascii():
             yield Reading(before + after, frozenset([stem(joined)]), RESPELLED)
-    stems = {stem(word): pieces for word, pieces in words if word.isascii()}
+    stems = {min(found): pieces for word, pieces in words if len(found := terms(word)) == 1}
     for asked, term in _neighbours(db, [each for each in stems if len(each) > 3 and weight(each) == 1]):
         if strength := _likeness(asked, term):
             yield Reading(stems[asked], frozenset([term]), strength)

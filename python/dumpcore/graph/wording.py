@@ -55,26 +55,29 @@ class Wording:
         self.weights: list[float] = []
         self.literal: list[Reading] = []
         self.words: list[tuple[str, tuple[int, ...]]] = []
-        self._terms: dict[str, int] = {}
-        self._pieces: dict[str, tuple[int, ...]] = {}
+        self._term_pieces: dict[str, int] = {}
+        self._word_pieces: dict[str, tuple[int, ...]] = {}
+        self.terms: set[str] = set()
         for run, unspaced in runs(text):
             if not unspaced:
                 pieces = tuple(map(self._add_term, dict.fromkeys(word_terms(run))))
                 self.words.append((run.casefold(), pieces))
             elif len(run) > 1 and len(self.tokens) + len(run) < _CLOSELY_READ:
                 self._add_stretch(run)
+                self.terms.update(terms(run))
             else:
                 for term in terms(run):
                     self._add_term(term)
         if not self.tokens:
             for term in terms(text):
                 self._add_term(term)
+        self.terms.update(self._term_pieces)
 
     def _add_term(self, term: str) -> int:
-        if term not in self._terms:
-            self._terms[term] = len(self.weights)
+        if term not in self._term_pieces:
+            self._term_pieces[term] = len(self.weights)
             self.literal.append(Reading(self._new([weight(term)]), frozenset([term]), 1))
-        piece = self._terms[term]
+        piece = self._term_pieces[term]
         self.tokens.append(Token(term, piece))
         return piece
 
@@ -82,15 +85,15 @@ class Wording:
         pieces: list[int] = []
         for match in _ONE_SCRIPT.finditer(stretch):
             word = match[0]
-            if word not in self._pieces:
-                own = self._pieces[word] = self._new(_character_weights(match))
+            if word not in self._word_pieces:
+                own = self._word_pieces[word] = self._new(_character_weights(match))
                 self.literal += (
                     Reading(own[start : start + size], needed(word[start : start + size]), strength)
                     for size, strength in _parts(match)
                     for start in range(len(word) - size + 1)
                 )
-            pieces += self._pieces[word]
-            self.words.append((word, self._pieces[word]))
+            pieces += self._word_pieces[word]
+            self.words.append((word, self._word_pieces[word]))
             if start := match.start():
                 seam = slice(start - 1, start + 1)
                 self.literal.append(Reading(tuple(pieces[seam]), frozenset([stretch[seam]]), FRAGMENT))
