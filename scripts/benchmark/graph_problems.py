@@ -57,7 +57,7 @@ METHODS = "Tick Update Flush Remove Load Init Release Serialize Resolve Spawn Dr
 
 
 class Pair(NamedTuple):
-    """A problem and a query that should find it. The `held-out` part must never guide the ranking."""
+    """A problem and a query that should find it. The `held-out` parts must never guide the ranking."""
 
     part: str
     problem: str
