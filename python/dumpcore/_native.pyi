@@ -121,9 +121,12 @@ class Batches:
 
     def __new__(cls, traits: bool) -> Batches: ...
     def read(
-        self, catalog: Catalog, sources: Sequence[_Crash]
-    ) -> tuple[list[Row | DumpcoreError | None], list[Need]]:
-        """One answer for each dump. For None, provide what is needed and read that dump again."""
+        self, catalog: Catalog, sources: Sequence[_Crash], stamped: bool
+    ) -> tuple[list[Row | DumpcoreError | None], list[str | None], list[Need]]:
+        """One answer for each dump and, if `stamped`, its file's stamp.
+
+        For an answer of None, provide what is needed and read that dump again.
+        """
 
 @final
 class Row:
@@ -143,6 +146,12 @@ def stamps(paths: Sequence[_Path]) -> list[str | None]:
 
 def fill_lines(parts: Sequence[tuple[str, str, str]]) -> bytes:
     """Each start, then its template with the next of its space-separated values in place of each NUL."""
+
+def pack_lines(lines: Sequence[str]) -> bytes:
+    """The lines, joined and compressed."""
+
+def unpack_lines(packed: bytes) -> str | None:
+    """The joined lines, or None if `packed` is damaged."""
 
 _Place = tuple[int, int, int, int]
 

@@ -1,3 +1,4 @@
+import gzip
 import os
 import random
 import shutil
@@ -12,6 +13,7 @@ from dumpcore.store import user_store
 from dumpcore.triage import saved
 from dumpcore.triage.run import Plan, Run
 from tests.triage.fleet import COMMAND, GAME, fill, rows, run
+from tests.truth import FIXTURES
 
 
 def blank(file):
@@ -124,3 +126,24 @@ def test_of_two_saves_at_once_the_later_one_counts(triage, tmp_path):
     triage(later := fill(tmp_path / "later", empty_squad=2), save="night")
     assert sum(map(len, earlier)) == 29
     assert saved_paths("night") == sorted(map(str, later.iterdir()))
+
+
+def test_a_damaged_batch_is_named_as_such(triage, tmp_path):
+    triage(night := fill(tmp_path / "night", null_owner=1), save="night")
+    with user_store().write() as db:
+        db.execute("UPDATE run_batches SET outcomes = substr(outcomes, 1, 20)")
+    assert b"A saved run is damaged" in run(night, "--baseline", "night", status=1).stderr
+
+
+def test_packed_dumps_and_unreals_folders_are_recalled_until_a_part_changes(triage, tmp_path):
+    night = shutil.copytree(FIXTURES / "unreal", tmp_path / "night")
+    (night / "a.dmp.gz").write_bytes(gzip.compress((GAME / "null_owner.dmp").read_bytes()))
+    shutil.make_archive(night / "more", "zip", fill(tmp_path / "more", empty_squad=2))
+    inputs = triage(night, save="night").done
+    assert triage(night, save="night").saving.recalled == inputs
+    for file in (
+        night / "a.dmp.gz",
+        next(night.rglob("UE4Minidump.dmp")).with_name("CrashContext.runtime-xml"),
+    ):
+        os.utime(file, (1, 1))
+    assert triage(night, save="night").saving.recalled == inputs - 2

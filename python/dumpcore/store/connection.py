@@ -71,6 +71,18 @@ class Store:
             yield db
 
     @contextmanager
+    def held_open(self) -> Iterator[None]:
+        """For a series of writes to a store that exists: each then waits for the disk once.
+
+        The last connection to close moves the log into the file, which otherwise follows every write.
+        """
+        with ExitStack() as stack:
+            with self._explaining_failures(sqlite3.Error):
+                db = sqlite3.connect(self.path, timeout=self.busy_seconds, check_same_thread=False)
+                stored_version(stack.enter_context(closing(db)), self.path)
+            yield
+
+    @contextmanager
     def _transaction(self, begin: str, target: Path | str) -> Iterator[sqlite3.Connection]:
         with (
             self._explaining_failures(sqlite3.Error),

@@ -1,10 +1,10 @@
 """The schema's versions. The files in `schema/N/` turn a store of version N-1 into version N."""
 
 import sqlite3
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
+from dumpcore import _native
 from dumpcore.errors import StoreError
 from dumpcore.urls import path_without_credentials, text_without_credentials
 
@@ -35,7 +35,7 @@ def migrate(db: sqlite3.Connection, version: int) -> None:
     """Bring a store from `version` to the current one, inside the caller's transaction."""
     for function in (path_without_credentials, text_without_credentials):
         db.create_function(function.__name__, 1, function)
-    db.create_function("deflated", 1, lambda text: zlib.compress(text.encode()))
+    db.create_function("packed", 1, lambda text: _native.pack_lines([text]))
     # What a migration takes out must not linger in free pages.
     db.execute("PRAGMA secure_delete = ON")
     for step in range(version + 1, VERSION + 1):

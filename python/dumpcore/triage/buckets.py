@@ -98,7 +98,7 @@ class Tally:
         return sorted(self.buckets.values(), key=lambda bucket: (-bucket.count, bucket.signature.text))
 
     def _add(self, entry: Entry) -> None:
-        crash, stack, dump_id, _, _, build, captured_at, machine, traits = entry
+        crash, stack, dump_id, _, _, build, captured_at, machine, traits, _ = entry
         self._dump_ids.add(dump_id)
         build = build and sys.intern(build)
         member = Member(dump_id, crash.path, build, captured_at, machine, self.vocabulary.encode(traits))

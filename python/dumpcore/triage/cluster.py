@@ -34,14 +34,20 @@ class _Job(NamedTuple):
     project_rules: str
     scheme: str
     traits: bool
+    stamps: bool
 
 
 def read_all(
-    address: str, symbols: Sequence[str], rules: Rules, traits: bool, work: Iterable[Sequence[Crash]]
+    address: str,
+    symbols: Sequence[str],
+    rules: Rules,
+    traits: bool,
+    stamps: bool,
+    work: Iterable[Sequence[Crash]],
 ) -> Generator[list[Outcome]]:
     """Each batch's outcomes, in order, as `Reader.read_all` gives them."""
     locations = tuple(absolute(each) if os.path.lexists(each) else each for each in symbols)
-    job = _Job(uuid.uuid4().hex, locations, json.dumps(rules.project), scheme(rules), traits)
+    job = _Job(uuid.uuid4().hex, locations, json.dumps(rules.project), scheme(rules), traits, stamps)
     with _connect(address) as client:
         pending = deque[_Window]()
         for window in _windows(work):
@@ -159,7 +165,7 @@ def _reader(job: _Job) -> Reader:
     rules = Rules(json.loads(job.project_rules))
     if scheme(rules) != job.scheme:
         raise RequestError("cluster_failed", "a worker runs another version of dumpcore")
-    return Reader(_finder(job.symbols), rules, traits=job.traits)
+    return Reader(_finder(job.symbols), rules, traits=job.traits, stamps=job.stamps)
 
 
 @functools.lru_cache(2)

@@ -88,6 +88,7 @@ class Entry(NamedTuple):
 
     `head` is the engine's other fields of the row, as the inside of a JSON object. `addresses` are those of
     the frames, separated by spaces. `traits` are lines like `module: x.dll`, which describe the machine.
+    `stamp` is that of its files before they were read, in a run that is saved.
     """
 
     crash: Crash
@@ -99,6 +100,7 @@ class Entry(NamedTuple):
     captured_at: str | None
     machine: str | None
     traits: str
+    stamp: str | None
 
     def line_parts(self) -> tuple[str, str, str]:
         start = f'{{"path":{quote(shown(self.crash.path))},"ok":true,"error":null,{self.head},'
@@ -111,10 +113,11 @@ class Failure(NamedTuple):
     crash: Crash
     code: str
     message: str
+    stamp: str | None = None
 
     @classmethod
-    def of(cls, crash: Crash, error: DumpcoreError) -> "Failure":
-        return cls(crash, error.code, shown(error.message))
+    def of(cls, crash: Crash, error: DumpcoreError, stamp: str | None) -> "Failure":
+        return cls(crash, error.code, shown(error.message), stamp)
 
     def line_parts(self) -> tuple[str, str, str]:
         error = {"code": self.code, "message": self.message}

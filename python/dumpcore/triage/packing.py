@@ -1,18 +1,19 @@
 """A batch of outcomes as one saved row. A row for each would cost as much as reading the dumps.
 
-Deflated, it is lines of text: JSON with a list for each short field, then each `head`, then each `addresses`.
+Unpacked, it is lines of text: JSON with a list for each short field, then each `head`, then each `addresses`.
 """
 
 import hashlib
 import json
 import sqlite3
-import zlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from pydantic_core import from_json, to_json
 
+from dumpcore import _native
 from dumpcore.blame.rules import Rules
+from dumpcore.errors import StoreError
 from dumpcore.intake import Crash
 from dumpcore.triage.entries import Entry, Failure, Outcome, Stack, StackModule
 
@@ -37,7 +38,9 @@ class Record(NamedTuple):
 
 def records(outcomes: bytes) -> list[Record]:
     """What a row holds."""
-    short, *lines = zlib.decompress(outcomes).decode().split("\n")
+    if (text := _native.unpack_lines(outcomes)) is None:
+        raise StoreError("store_damaged", "A saved run is damaged: `saved-runs --delete NAME` removes it.")
+    short, *lines = text.split("\n")
     count = len(lines) // 2
     return list(map(Record._make, zip(*from_json(short), lines[:count], lines[count:], strict=True)))
 
@@ -52,21 +55,16 @@ class Packer:
         self._stack_ids: dict[bytes, int] = {}
         self._trait_ids: dict[str, int] = {}
 
-    def pack(self, outcomes: Sequence[Outcome], stamps: Sequence[str | None]) -> bytes:
-        """The row's text, which is yet to be deflated."""
+    def pack(self, outcomes: Sequence[Outcome]) -> bytes:
         rows: Sequence[tuple[Any, ...]] = outcomes
         if Failure in map(type, outcomes):
-            stamps = [
-                None if isinstance(outcome, Failure) and outcome.code not in _LASTING else stamp
-                for outcome, stamp in zip(outcomes, stamps, strict=True)
-            ]
             rows = [_as_entry(each) if isinstance(each, Failure) else each for each in outcomes]
-        _, stacks, dump_ids, heads, addresses, *fields, traits = zip(*rows, strict=True)
+        _, stacks, dump_ids, heads, addresses, *fields, traits, stamps = zip(*rows, strict=True)
         known_stack, known_traits = self._stack_ids.get, self._trait_ids.get
         stack_ids = [each and (known_stack(each.digest) or self._keep_stack(each)) for each in stacks]
         trait_ids = [known_traits(each) or self._keep_traits(each) for each in traits]
         short = to_json([stamps, stack_ids, dump_ids, *fields, trait_ids]).decode()
-        return "\n".join([short, *heads, *addresses]).encode()
+        return _native.pack_lines((short, *heads, *addresses))
 
     def _keep_stack(self, stack: Stack) -> int:
         number = self._stack_ids[stack.digest] = self._id_of(stack.digest)
@@ -87,7 +85,8 @@ class Packer:
 
 
 def _as_entry(failure: Failure) -> tuple[Any, ...]:
-    return (None, None, None, json.dumps([failure.code, failure.message]), "", None, None, None, "")
+    stamp = failure.stamp if failure.code in _LASTING else None
+    return (None, None, None, json.dumps([failure.code, failure.message]), "", None, None, None, "", stamp)
 
 
 class Restorer:
@@ -99,9 +98,10 @@ class Restorer:
         self._traits: dict[int, str] = {}
 
     def outcome(self, db: sqlite3.Connection, crash: Crash, record: Record) -> Outcome:
-        _, stack, dump_id, build, captured_at, machine, traits, head, addresses = record
+        stamp, stack, dump_id, build, captured_at, machine, traits, head, addresses = record
         if stack is None:
-            return Failure(crash, *json.loads(head))
+            code, message = json.loads(head)
+            return Failure(crash, code, message, stamp)
         if len(self._stacks) + len(self._traits) > _KEPT:
             self._stacks.clear()
             self._traits.clear()
@@ -112,7 +112,7 @@ class Restorer:
             found = db.execute("SELECT traits FROM run_traits WHERE id = ?", [traits]).fetchone()
             self._traits[traits] = found[0]
         shared, described = self._stacks[stack], self._traits[traits]
-        return Entry(crash, shared, dump_id, head, addresses, build, captured_at, machine, described)
+        return Entry(crash, shared, dump_id, head, addresses, build, captured_at, machine, described, stamp)
 
 
 def restored_stack(row: sqlite3.Row, rules: Rules) -> Stack:

@@ -13,7 +13,7 @@ from dumpcore import _native
 from dumpcore.blame.rules import Rules
 from dumpcore.errors import DumpcoreError
 from dumpcore.intake import Crash, Loader
-from dumpcore.intake.crash import is_url
+from dumpcore.intake.crash import current_stamps, is_url
 from dumpcore.intake.loading import Source
 from dumpcore.symbols import Scope, SymbolFinder
 from dumpcore.triage.entries import Entry, Failure, Outcome, Stack, StackModule
@@ -58,9 +58,13 @@ def _growing_batches(crashes: Iterable[Crash]) -> Iterator[list[Crash]]:
 
 
 class Reader:
-    """Turns crashes into outcomes, from any number of threads. With `traits`, it describes each machine."""
+    """Turns crashes into outcomes, from any number of threads.
 
-    def __init__(self, finder: SymbolFinder, rules: Rules, *, traits: bool) -> None:
+    With `traits`, it describes each machine. With `stamps`, it notes the state of each file.
+    """
+
+    def __init__(self, finder: SymbolFinder, rules: Rules, *, traits: bool, stamps: bool = False) -> None:
+        self._stamps = stamps
         self._finder = finder
         self._rules = rules
         self._engine = _native.Batches(traits)
@@ -91,33 +95,41 @@ class Reader:
     def read(self, batch: Sequence[Crash]) -> list[Outcome]:
         """One outcome for each crash, in order."""
         outcomes: dict[int, Outcome] = {}
+        indirect = _indirect(batch)
+        # The engine gives the stamp of a file that it opens itself, at no cost.
+        stamps = (
+            dict(zip(indirect, current_stamps([*indirect.values()]), strict=True)) if self._stamps else {}
+        )
         with ExitStack() as scratch:
             by_folder: defaultdict[str | None, dict[int, Source]] = defaultdict(dict)
-            for index, source in enumerate(self._load(batch, scratch)):
+            for index, source in enumerate(self._load(batch, indirect, scratch)):
                 if isinstance(source, DumpcoreError):
-                    outcomes[index] = Failure.of(batch[index], source)
+                    outcomes[index] = Failure.of(batch[index], source, stamps.get(index))
                 else:
                     by_folder[batch[index].folder][index] = source
             for folder, sources in by_folder.items():
-                for index, row in self._walk(self._scope(folder), sources):
+                for index, row, opened in self._walk(self._scope(folder), sources):
+                    crash, stamp = batch[index], stamps.get(index, opened)
                     if isinstance(row, DumpcoreError):
-                        outcomes[index] = Failure.of(batch[index], row)
+                        outcomes[index] = Failure.of(crash, row, stamp)
                         continue
                     key, traits_key, dump_id, head, addresses, build, time, machine = row.facts()
                     stack = self._stacks.get(key) or self._new_stack(key, head, row)
                     if (traits := self._traits.get(traits_key)) is None:
                         traits = self._new_traits(traits_key, row)
-                    fields = (batch[index], stack, dump_id, head, addresses, build, time, machine, traits)
+                    fields = (crash, stack, dump_id, head, addresses, build, time, machine, traits, stamp)
                     outcomes[index] = tuple.__new__(Entry, fields)  # Half the time of `Entry(...)`.
         return [outcomes[index] for index in range(len(batch))]
 
     def builds(self, batch: Sequence[Crash]) -> list[str | None]:
         """Each crash's build, where it can be read. No stack is walked."""
         with ExitStack() as scratch:
-            sources = self._load(batch, scratch)
+            sources = self._load(batch, _indirect(batch), scratch)
             return _native.builds([b"" if isinstance(each, DumpcoreError) else each for each in sources])
 
-    def _load(self, batch: Sequence[Crash], scratch: ExitStack) -> list[Source | DumpcoreError]:
+    def _load(
+        self, batch: Sequence[Crash], indirect: dict[int, Crash], scratch: ExitStack
+    ) -> list[Source | DumpcoreError]:
         """Each crash as the engine takes it, or the reason why it cannot be had."""
 
         def load(crash: Crash) -> Source | DumpcoreError:
@@ -129,21 +141,21 @@ class Reader:
         if batch and is_url(batch[0].file):
             with ThreadPoolExecutor(_PARALLEL_DOWNLOADS) as pool:
                 return list(pool.map(load, batch))
-        return [crash.file if crash.is_plain and not crash.companions else load(crash) for crash in batch]
+        return [load(crash) if index in indirect else crash.file for index, crash in enumerate(batch)]
 
     def _walk(
         self, scope: Scope, sources: dict[int, Source]
-    ) -> Iterator[tuple[int, _native.Row | DumpcoreError]]:
+    ) -> Iterator[tuple[int, _native.Row | DumpcoreError, str | None]]:
         scope.trim()
         try:
             while sources:
-                rows, needs = self._engine.read(scope.catalog, list(sources.values()))
+                rows, stamps, needs = self._engine.read(scope.catalog, list(sources.values()), self._stamps)
                 waiting = {}
-                for index, row in zip(sources, rows, strict=True):
+                for index, row, stamp in zip(sources, rows, stamps, strict=True):
                     if row is None:
                         waiting[index] = sources[index]
                     else:
-                        yield index, row
+                        yield index, row, stamp
                 if sources := waiting:
                     scope.provide(needs)
         finally:
@@ -172,6 +184,11 @@ class Reader:
         self._cached += size
         if self._cached > _CACHE:
             self._stacks, self._traits, self._cached = {}, {}, size
+
+
+def _indirect(batch: Sequence[Crash]) -> dict[int, Crash]:
+    """By index, the crashes that are more than one plain file."""
+    return {index: crash for index, crash in enumerate(batch) if crash.companions or not crash.is_plain}
 
 
 def _usable_cores() -> int:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from dumpcore.blame.rules import Rules
 from dumpcore.intake import Crash
+from dumpcore.intake.crash import current_stamps
 from dumpcore.store import Store
 from dumpcore.symbols import ModuleIds, SymbolFinder
 from dumpcore.triage.entries import Failure, Outcome, StackModule
@@ -55,7 +56,8 @@ class Recall:
     def __bool__(self) -> bool:
         return bool(self._slots)
 
-    def meet(self, batch: Sequence[Crash], paths: list[str], stamps: list[str | None]) -> Recalled:
+    def meet(self, batch: Sequence[Crash], paths: list[str]) -> Recalled:
+        stamps = current_stamps(batch)
         slots = list(map(self._take, paths))
         outcomes: list[Outcome | None] = [None] * len(batch)
         is_as_saved = True

@@ -94,12 +94,15 @@ class Run:
         return Survey(self._analyzer, graph, self._tally, name, sessions, self._baseline)
 
     def _read_all(self) -> ReadAll:
-        traits = self._buckets or self.saving is not None
+        stamps = self.saving is not None
+        traits = self._buckets or stamps
         if self._plan.cluster is not None:
             from dumpcore.triage.cluster import read_all
 
-            return functools.partial(read_all, self._plan.cluster, self._plan.symbols, self._rules, traits)
-        reader = Reader(self._analyzer.finder, self._rules, traits=traits)
+            return functools.partial(
+                read_all, self._plan.cluster, self._plan.symbols, self._rules, traits, stamps
+            )
+        reader = Reader(self._analyzer.finder, self._rules, traits=traits, stamps=stamps)
         return functools.partial(reader.read_all, jobs=self._plan.jobs)
 
     def _work(self) -> Iterator[list[Crash]]:

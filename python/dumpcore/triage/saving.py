@@ -5,11 +5,10 @@ import json
 import os
 import sqlite3
 import time
-import zlib
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,7 +16,6 @@ from pathlib import Path
 from dumpcore.blame.rules import Rules
 from dumpcore.errors import RequestError
 from dumpcore.intake import Crash
-from dumpcore.intake.crash import current_stamps
 from dumpcore.store import Store
 from dumpcore.symbols import SymbolFinder
 from dumpcore.triage.entries import Outcome, shown
@@ -41,7 +39,7 @@ class _Unwritten:
 
     stacks: list[tuple[object, ...]] = field(default_factory=list)
     traits: list[tuple[object, ...]] = field(default_factory=list)
-    batches: list[tuple[str, str, bytes]] = field(default_factory=list)
+    batches: list[tuple[object, ...]] = field(default_factory=list)
     states: dict[int, str] = field(default_factory=dict)
     reread: list[str] = field(default_factory=list)
     is_last: bool = False
@@ -69,13 +67,14 @@ class Saving:
         self._folder = ""
         with suppress(FileNotFoundError):
             self._folder = shown(os.getcwd())  # noqa: PTH109
+        self._held = ExitStack()
         self._recall: Recall | None = None
         self._packer = Packer(0)
         self._unwritten = _Unwritten()
 
     def around(self, read_all: ReadAll, work: Iterable[Sequence[Crash]]) -> Generator[list[Outcome]]:
         """What `read_all` would give for `work`, which it is asked only for the inputs that need reading."""
-        plans: deque[tuple[list[str], list[str | None], Recalled | None]] = deque()
+        plans: deque[tuple[list[str], Recalled | None]] = deque()
 
         def unread() -> Iterator[Sequence[Crash]]:
             for batch in work:
@@ -83,18 +82,21 @@ class Saving:
                 if not self._run:
                     self._begin()
                 paths = [crash.file if crash.member is None else crash.path for crash in batch]
-                stamps = current_stamps(batch)
                 if not self._recall:
-                    plans.append((paths, stamps, None))
+                    plans.append((paths, None))
                     yield batch
                     continue
-                known = self._recall.meet(batch, stored_paths(paths, self._folder), stamps)
-                plans.append((paths, stamps, known))
+                known = self._recall.meet(batch, stored_paths(paths, self._folder))
+                plans.append((paths, known))
                 yield [crash for crash, outcome in zip(batch, known.outcomes, strict=True) if outcome is None]
 
         writing: Future[None] | None = None
         due = time.monotonic() + _SECONDS_BETWEEN_COMMITS
-        with ThreadPoolExecutor(1, "dumpcore-save") as writer, closing(read_all(unread())) as results:
+        with (
+            self._held,
+            ThreadPoolExecutor(1, "dumpcore-save") as writer,
+            closing(read_all(unread())) as results,
+        ):
             try:
                 for fresh in results:
                     yield self._keep(fresh, *plans.popleft())
@@ -124,14 +126,13 @@ class Saving:
                 [self.name, self._began, self.sessions, json.dumps(folders), scheme(self._rules)],
             ).fetchall()[0]
             is_resumed = db.execute("SELECT 1 FROM run_batches WHERE run = ?", [self._run]).fetchone()
+        self._held.enter_context(self._store.held_open())
         self._packer = Packer(self._run)
         if is_resumed:
             signatures(self._store, self._run, self._rules)
             self._recall = Recall(self._store, self._run, self._finder, self._rules)
 
-    def _keep(
-        self, fresh: list[Outcome], paths: list[str], stamps: list[str | None], known: Recalled | None
-    ) -> list[Outcome]:
+    def _keep(self, fresh: list[Outcome], paths: list[str], known: Recalled | None) -> list[Outcome]:
         outcomes, unwritten = fresh, self._unwritten
         if known and self._recall:
             self.recalled += len(paths) - len(fresh)
@@ -143,8 +144,8 @@ class Saving:
             unwritten.states |= self._recall.replace(known.slots)
             unwritten.reread += stored_paths([outcome.crash.path for outcome in fresh], self._folder)
         states = chr(PRESENT) * len(paths)
-        packed = self._packer.pack(outcomes, stamps)
-        unwritten.batches.append((states, json.dumps(paths), packed))
+        packed = self._packer.pack(outcomes)
+        unwritten.batches.append((self._run, states, self._folder, json.dumps(paths), packed))
         return outcomes
 
     def _take_unwritten(self) -> _Unwritten:
@@ -156,17 +157,13 @@ class Saving:
     def _write(self, unwritten: _Unwritten) -> None:
         if not unwritten.batches and not unwritten.is_last:
             return
-        batches: list[tuple[object, ...]] = [
-            (self._run, states, self._folder, paths, zlib.compress(text, 1))
-            for states, paths, text in unwritten.batches
-        ]
         with self._store.write() as db:
             claim = "UPDATE runs SET is_complete = ? WHERE id = ? AND saved_at = ?"
             if not db.execute(claim, [unwritten.is_last, self._run, self._began]).rowcount:
                 return
             _insert(db, "IGNORE INTO run_stacks", unwritten.stacks)
             _insert(db, "IGNORE INTO run_traits", unwritten.traits)
-            _insert(db, "ABORT INTO run_batches (run, states, folder, paths, outcomes)", batches)
+            _insert(db, "ABORT INTO run_batches (run, states, folder, paths, outcomes)", unwritten.batches)
             for number, states in unwritten.states.items():
                 if states.strip(chr(REPLACED)):
                     db.execute("UPDATE run_batches SET states = ? WHERE id = ?", [states, number])

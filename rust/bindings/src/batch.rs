@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use dumpcore_engine::batch::{self, Reading};
 use dumpcore_engine::error::guarded;
 use dumpcore_engine::source::{Source, stamp_of};
+use dumpcore_engine::unreal;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
@@ -14,6 +15,8 @@ use crate::files::{Catalog, ModuleKey, Need, coverage_name};
 
 #[pyclass(module = "dumpcore._native", frozen)]
 pub struct Batches(batch::Reader);
+
+type Read = (Vec<Py<PyAny>>, Vec<Option<String>>, Vec<Need>);
 
 #[pymethods]
 impl Batches {
@@ -27,11 +30,15 @@ impl Batches {
         py: Python<'_>,
         catalog: &Catalog,
         sources: Vec<CrashInput>,
-    ) -> PyResult<(Vec<Py<PyAny>>, Vec<Need>)> {
+        stamped: bool,
+    ) -> PyResult<Read> {
         let read = |source: CrashInput| {
-            guarded(|| Ok(self.0.read(source.open(Source::open_cached, false)?, &catalog.0)))
+            let sources = source.sources(Source::open_cached);
+            let stamp = sources.as_ref().ok().filter(|_| stamped).and_then(|(dump, _)| dump.stamp());
+            let dump = || sources.and_then(|(dump, context)| unreal::open(dump, context, false));
+            (guarded(|| Ok(self.0.read(dump()?, &catalog.0))), stamp)
         };
-        let readings: Vec<_> = py.detach(|| sources.into_iter().map(read).collect());
+        let (readings, stamps): (Vec<_>, _) = py.detach(|| sources.into_iter().map(read).unzip());
         let mut needs = HashSet::new();
         let rows = readings.into_iter().map(|reading| match reading {
             Ok(Reading::Row(row)) => Row(row).into_py_any(py),
@@ -41,7 +48,7 @@ impl Batches {
             }
             Err(error) => Ok(raise(error).into_value(py).into_any()),
         });
-        Ok((rows.collect::<PyResult<_>>()?, needs.into_iter().map(Need::from).collect()))
+        Ok((rows.collect::<PyResult<_>>()?, stamps, needs.into_iter().map(Need::from).collect()))
     }
 }
 

@@ -68,13 +68,16 @@ impl CrashInput {
         dump
     }
 
+    pub fn sources(self, opener: Opener) -> Result<(Source, Option<Source>)> {
+        Ok(match self {
+            Self::Alone(dump) => (dump.open(opener)?, None),
+            Self::WithContext(dump, context) => (dump.open(opener)?, context.open(Source::open).ok()),
+        })
+    }
+
     pub fn open(self, opener: Opener, personal_data: bool) -> Result<Dump> {
-        match self {
-            Self::Alone(dump) => unreal::open(dump.open(opener)?, None, personal_data),
-            Self::WithContext(dump, context) => {
-                unreal::open(dump.open(opener)?, context.open(Source::open).ok(), personal_data)
-            }
-        }
+        let (dump, context) = self.sources(opener)?;
+        unreal::open(dump, context, personal_data)
     }
 }
 

@@ -24,7 +24,7 @@ mod _native {
     #[pymodule_export]
     use crate::inspector::Inspector;
     #[pymodule_export]
-    use crate::lines::fill_lines;
+    use crate::lines::{fill_lines, pack_lines, unpack_lines};
     #[pymodule_export]
     use crate::search::{list_files, search_files};
     #[pymodule_export]

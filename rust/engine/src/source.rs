@@ -42,6 +42,14 @@ impl From<Metadata> for Stamp {
     }
 }
 
+impl Stamp {
+    fn text(&self) -> Option<String> {
+        let age =
+            self.modified?.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_else(|before| before.duration());
+        Some(format!("{}:{}", self.len, age.as_nanos()))
+    }
+}
+
 impl Source {
     pub fn open(path: &Path) -> io::Result<Self> {
         DiskFile::open(path).map(Self::File)
@@ -86,6 +94,12 @@ impl Source {
             }
         }
         Ok(())
+    }
+
+    /// What `stamp_of` gave for a file when it was opened.
+    pub fn stamp(&self) -> Option<String> {
+        let Self::File(file) = self else { return None };
+        file.stamp.text()
     }
 
     /// Closes the file until it is next read.
@@ -151,9 +165,7 @@ impl DiskFile {
 
 /// Text that changes when the file does: its size, and its time in nanoseconds.
 pub fn stamp_of(path: &Path) -> Option<String> {
-    let Stamp { len, modified } = path.metadata().ok()?.into();
-    let age = modified?.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_else(|before| before.duration());
-    Some(format!("{len}:{}", age.as_nanos()))
+    Stamp::from(path.metadata().ok()?).text()
 }
 
 #[cfg(unix)]

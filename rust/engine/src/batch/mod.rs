@@ -1,6 +1,7 @@
 //! Many dumps, each reduced to a row about its relevant thread. What dumps share is worked out once.
 
 mod line;
+mod packed;
 mod shared;
 mod stack;
 mod traits;
@@ -8,6 +9,7 @@ mod traits;
 use std::sync::Arc;
 
 pub use line::Line;
+pub use packed::{pack_lines, unpack_lines};
 use serde::Serialize;
 pub use shared::Shared;
 use shared::Shelf;

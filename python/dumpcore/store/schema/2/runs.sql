@@ -24,7 +24,7 @@ CREATE TABLE run_verdicts (
 INSERT INTO run_batches (run, states, folder, paths, outcomes)
 SELECT
     run, group_concat(iif(present, 'p', 'a'), ''), '', json_group_array(path_without_credentials(path)),
-    deflated(
+    packed(
         json_array(
             json_group_array(iif(instr(head, '"code":"0xE06D7363"'), NULL, stamp)), json_group_array(stack),
             json_group_array(dump_id), json_group_array(build), json_group_array(captured_at),
