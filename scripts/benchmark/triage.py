@@ -35,7 +35,8 @@ def all_different(originals: Sequence[Path], count: int, folder: Path) -> Path:
     return folder
 
 
-def show(bench: Bench, title: str, words: Command, one: Path, many: Path, count: int) -> None:
+def show(bench: Bench, forms: dict[str, Command], one: Path, many: Path, count: int) -> None:
+    """The forms take turns, and each is compared with the first."""
     # A child's peak memory starts from its parent's, so this process must not read the output.
     command: Command = [
         "sh",
@@ -46,9 +47,14 @@ def show(bench: Bench, title: str, words: Command, one: Path, many: Path, count:
         "-m",
         "dumpcore",
     ]
-    small, large = bench.best(*([*command, each, *words] for each in (one, many)))
-    rate = (count - 1) / (large.seconds - small.seconds)
-    print(f"| {title} | {count:,} | {rate:,.0f} | {large.peak_megabytes:.0f} MB |", flush=True)
+    runs = bench.best(*([*command, each, *words] for words in forms.values() for each in (one, many)))
+    rates = [
+        (count - 1) / (large.seconds - small.seconds)
+        for small, large in zip(runs[::2], runs[1::2], strict=True)
+    ]
+    for title, rate, large in zip(forms, rates, runs[1::2], strict=True):
+        cells = f"{count:,} | {rate:,.0f} | {rate / rates[0]:.0%} | {large.peak_megabytes:.0f} MB"
+        print(f"| {title} | {cells} |", flush=True)
 
 
 def main() -> None:
@@ -65,13 +71,13 @@ def main() -> None:
     one = multiplied(originals, 1, options.work / "alike-1")
     table: Command = ["--symbols", options.source]
     rows: Command = [*table, "--format", "jsonl"]
-    print("| Run | Dumps | A second | Peak memory |\n|---|--:|--:|--:|")
+    forms: dict[str, Command] = {"rows": rows, "rows, saved": [*rows, "--save", "run"], "table": table}
+    print("| Run | Dumps | A second | Of the first form | Peak memory |\n|---|--:|--:|--:|--:|")
     for count in options.counts:
         alike = multiplied(originals, count, options.work / f"alike-{count}")
         different = all_different(originals, count, options.work / f"different-{count}")
         for name, folder in (("240 stacks", alike), ("no two alike", different)):
-            for form, words in (("rows", rows), ("rows, saved", [*rows, "--save", "run"]), ("table", table)):
-                show(bench, f"{name}: {form}", words, one, folder, count)
+            show(bench, {f"{name}: {form}": words for form, words in forms.items()}, one, folder, count)
         if options.workers:
             from distributed import LocalCluster
 
@@ -87,7 +93,7 @@ def main() -> None:
                 ) as cluster,
             ):
                 words = [*rows, "--cluster", cluster.scheduler_address]
-                show(bench, "240 stacks: rows, on a cluster", words, one, alike, count)
+                show(bench, {"240 stacks: rows, on a cluster": words}, one, alike, count)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import httpx2
 import pytest
 from s3fs import S3FileSystem
 
+from dumpcore.intake import discover
 from tests.triage.fleet import GAME, fill, rows, run, survey
 
 KEY, SECRET = "test-key", "test-secret"
@@ -72,3 +73,11 @@ def test_a_missing_bucket_and_a_wrong_key_say_so(s3, monkeypatch):
     assert b"does not exist" in run("s3://nothing/here", status=1).stderr
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
     assert b"cannot list s3://nothing/here" in run("s3://nothing/here", status=1).stderr
+
+
+def test_a_remote_crashpad_database_gives_its_finished_reports(tmp_path):
+    for folder in ("db/reports", "db/new", "db/attachments/1", "other/new"):
+        fill(tmp_path / folder, null_owner=1)
+    (tmp_path / "db/settings.dat").touch()
+    found = [crash.path.split("/")[-3:-1] for crash in discover([f"file://{tmp_path.as_posix()}"])]
+    assert found == [["db", "reports"], ["other", "new"]]

@@ -6,7 +6,8 @@ from dumpcore import Analyzer
 from dumpcore.triage import cluster as adapter
 from dumpcore.triage.entries import json_lines
 from dumpcore.triage.run import Plan, Run
-from tests.triage.fleet import GAME, fill, rows, survey
+from tests.intake.test_credentials import LOGIN, host  # noqa: F401
+from tests.triage.fleet import GAME, fill, rows, run, survey
 from tests.truth import FIXTURES
 
 # Dask leaves sockets and loops for the collector when a worker is killed.
@@ -50,3 +51,9 @@ def test_killing_a_worker_loses_and_doubles_nothing(cluster, tmp_path, monkeypat
             workers[0].kill()
         lines += [json_lines([outcome]).decode() for outcome in batch]
     assert lines == triage(night).lines
+
+
+def test_workers_get_a_urls_login_and_their_stamps_let_a_run_resume(cluster, host, tmp_path):  # noqa: F811
+    words = [f"http://{LOGIN}{host}/night", tmp_path / "served/night", "--symbols", GAME]
+    assert rows(*words, "--cluster", cluster.scheduler_address, "--save", "night") == rows(*words)
+    assert b"3 were unchanged" in run(tmp_path / "served/night", "--save", "night").stderr

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from dumpcore.errors import DumpError, RequestError
+from dumpcore.intake import crashpad
 from dumpcore.intake.crash import MEMBER_MARK, Crash, is_dump, is_url, is_zip, unreadable
 from dumpcore.intake.credentials import admit, admit_beside
 from dumpcore.intake.neighbours import names_beside
@@ -22,10 +23,6 @@ from dumpcore.intake.unreal import (
 )
 from dumpcore.symbols.folders import module_files
 from dumpcore.urls import Url
-
-_CRASHPAD_MARK = "settings.dat"
-# Reports that are still being written, and files that the program attached to its reports.
-_CRASHPAD_OTHER_FOLDERS = ("new", "attachments")
 
 
 def discover(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Crash]:
@@ -196,8 +193,8 @@ def _list(folder: str) -> tuple[Iterator[Crash], list[str]]:
                 folders.append(name)
             else:
                 others.append(name)
-    if _CRASHPAD_MARK in others:
-        folders = [name for name in folders if name not in _CRASHPAD_OTHER_FOLDERS]
+    if crashpad.MARK in others:
+        folders = [name for name in folders if name not in crashpad.OTHER_FOLDERS]
     prefix = os.path.join(folder, "")  # noqa: PTH118 - rows keep the path as it was given
     beside = folder if module_files(others) else None
     # Opening a pipe would wait for ever.

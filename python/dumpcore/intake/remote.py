@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import IO, Any
 
 from dumpcore.errors import DumpError, RequestError
+from dumpcore.intake import crashpad
 from dumpcore.intake.crash import Crash, is_dump, is_zip, unreadable
 from dumpcore.intake.credentials import explained, with_credentials
 from dumpcore.intake.unreal import is_bundle_name, is_context
@@ -48,8 +49,8 @@ def remote_files(url: str) -> list[Crash]:
         return [Crash(url, stamp=_stamp(listing[root]))]
     folder = "".join(Url.of(url)._replace(query="")).rstrip("/")
     return [
-        Crash(f"{folder}/{path.removeprefix(root).lstrip('/')}", stamp=_stamp(info))
-        for path, info in sorted(listing.items())
+        Crash(f"{folder}/{path.removeprefix(root).lstrip('/')}", stamp=_stamp(listing[path]))
+        for path in sorted(crashpad.finished(listing))
         if is_dump(path.rpartition("/")[2]) or is_zip(path) or is_context(path) or is_bundle_name(path)
     ]
 
