@@ -65,6 +65,8 @@ async def test_work_is_picked_up_by_another_server(connect):
         problem = await create(first, "problem", "Mixer stalls")
         kept, dropped = [await create(second, "hypothesis", text, problem) for text in ("Locks", "Driver")]
         await first.ok(TOOL, action="update", nodeId=kept, content="Lock order")
+        retyped = await first(TOOL, action="update", nodeId=kept, nodeType="solution", content="Swap them")
+        assert "does not change a node's type" in retyped["message"]
         await first.ok(TOOL, action="delete", nodeId=dropped)
         assert (await query(second, "open-problems"))["problems"][0]["nodeId"] == problem
         tree = await query(second, "problem-tree", nodeId=problem)
@@ -89,6 +91,8 @@ async def test_failures_say_what_is_wrong(connect):
             ({"action": "create", "nodeType": "problem", "content": "x", "dumpId": "y"}, "dump_id"),
             ({"action": "query", "type": "similar-problems", "pattern": "x"}, "parameters"),
             ({"action": "update", "nodeId": "x", "content": "x", "parentId": "y"}, "does not move"),
+            ({"action": "create", "nodeType": "hypothesis", "content": "x", "nodeId": "y"}, "parentId"),
+            ({"action": "query", "type": "problem-tree", "parameters": {"limit": -3}}, "limit"),
             ({"action": "delete"}, "nodeId or edgeId"),
             ({"action": "create", "nodeType": "problem", "content": "x", "dump_id": "none"}, "No dump"),
         ]:

@@ -8,8 +8,9 @@ from pydantic import ConfigDict, Field, WithJsonSchema
 
 from dumpcore.errors import DumpcoreError, RequestError
 from dumpcore.graph import Graph, mermaid, outline
+from dumpcore.graph.graph import MAX_LIMIT
 from dumpcore.graph.models import GraphModel, Transfer
-from dumpcore.graph.rules import EDGE_TYPES, NodeType, check_choice, invalid
+from dumpcore.graph.rules import EDGE_TYPES, NodeType, check_choice, check_limit, invalid
 from dumpcore.graph.search import MIN_SIMILARITY
 from dumpcore.server import graph_answers
 from dumpcore.server.budget import Answer, clip
@@ -97,6 +98,8 @@ def register(server: Server) -> None:
         pick up earlier work."""
         report = server.dumps.report(dump_id) if dump_id and action in ("create", "update") else None
         if action == "create":
+            if node_id and not parent_id:
+                raise invalid("create makes the id itself. parentId names the node that it belongs under.")
             required = _required("nodeType", node_type), _required("content", content)
             answer = graph_answers.fitted(
                 graph.create(*required, parent_id or None, metadata, report).as_json()
@@ -110,6 +113,8 @@ def register(server: Server) -> None:
                 raise invalid(
                     "update does not move a node: delete the edge from its parent, then connect it."
                 )
+            if node_type and graph.node(_required("nodeId", node_id)).type != node_type:
+                raise invalid("update does not change a node's type: create a new node.")
             answer = graph.update(_required("nodeId", node_id), content, metadata, report).as_json()
         elif action == "delete":
             answer = _delete(graph, node_id, edge_id, cascade)
@@ -155,6 +160,7 @@ def _query(graph: Graph, kind: str | None, given: Parameters, node_id: str | Non
     elif kind == "recent-activity":
         results = graph_answers.fitted(graph.recent(10 if limit is None else limit).as_json(), "nodes", limit)
     elif kind == "problem-tree":
+        check_limit(limit or 1, 1, MAX_LIMIT)
         tree = graph.tree(_required("parameters.nodeId", given.node_id or node_id))
         results = graph_answers.tree(tree, given.offset, limit)
     else:
