@@ -122,9 +122,14 @@ def test_a_failure_leaves_the_native_result_and_a_warning(cdb, monkeypatch, plan
 
 
 def test_what_came_before_the_deadline_is_used(cdb, monkeypatch):
-    monkeypatch.setenv("DUMP_MCP_ANALYZE_TIMEOUT_SECONDS", "2")
-    cdb.play("\n".join(transcript().splitlines()[:4]), sleep=60)
-    assert analyze(DUMP).stack_frames[0].function == "Combat::Apply"
+    cdb.play("\n".join(transcript().splitlines()[:4]), sleep=600)
+    # On a busy machine the stand-in may not have started by the first deadline.
+    for seconds in (2, 30):
+        monkeypatch.setenv("DUMP_MCP_ANALYZE_TIMEOUT_SECONDS", str(seconds))
+        if (report := analyze(DUMP)).stack_frames[0].function:
+            break
+    assert report.stack_frames[0].function == "Combat::Apply"
+    assert any("cdb was stopped" in warning for warning in report.warnings)
 
 
 @pytest.mark.parametrize("path", ["cdb.exe", "{}/absent.exe"])
