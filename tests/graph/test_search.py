@@ -1,3 +1,4 @@
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -5,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from dumpcore.graph import Graph, search, thesaurus
-from dumpcore.graph.wording import Wording, needed
+from dumpcore.graph.wording import Wording
 
 PROBLEMS = {
     "turret": "Access violation reading 0x00007ff6a1b2c3d4 in ATurretActor::AimAtTarget after level unload",
@@ -157,12 +158,46 @@ def test_a_long_text_is_searched_to_its_end(graph):
     assert graph.create("problem", text).node_id == graph.search(text)[0].node_id
 
 
+def test_a_word_of_a_problem_stands_in_for_one_word_of_the_query(graph):
+    both = graph.create("problem", "Sword and pistol").node_id
+    graph.create("problem", "Sword")
+    first, second = graph.search("katana dagger revolver")
+    assert first.node_id == both
+    assert second.similarity < 0.5
+
+
+def test_two_words_of_a_situation_raise_a_problem_that_names_its_cause(graph):
+    cause = graph.create("problem", "Zebra timer uses GetTickCount").node_id
+    other = graph.create("problem", "Zebra timer uses mustard").node_id
+    graph.create("problem", "GetTickCount")
+    assert [match.node_id for match in graph.search("zebra overnight")] == [other, cause]
+    assert [match.node_id for match in graph.search("zebra wraparound overnight")] == [cause, other]
+
+
+def test_a_synonym_counts_by_the_language_of_the_problem_not_by_its_script(graph):
+    japanese = graph.create("problem", "nullptr を読む").node_id
+    english = graph.create("problem", "nullptr").node_id
+    assert [match.node_id for match in graph.search("ぬるぽ")] == [japanese, english]
+
+
+def vocabulary_lines():
+    files = Path(thesaurus.__file__).with_name("vocabulary").iterdir()
+    return [line for file in files for line in file.read_text(encoding="utf-8").splitlines() if line]
+
+
 def test_every_phrase_of_the_vocabulary_finds_its_line():
-    unfound = []
-    for file in Path(thesaurus.__file__).with_name("vocabulary").iterdir():
-        for line in filter(None, file.read_text(encoding="utf-8").splitlines()):
-            for phrase in line.split(", "):
-                found = thesaurus.senses(Wording(phrase).tokens)
-                if not any(needed(line.split(", ")[0]) in sense.same | sense.translated for sense in found):
-                    unfound.append(phrase)
-    assert unfound == []
+    assert [
+        phrase
+        for line in vocabulary_lines()
+        for phrase in line.split(", ")
+        if line not in {sense.line for sense in thesaurus.senses(Wording(phrase).tokens)}
+    ] == []
+
+
+def test_every_name_in_a_situation_means_one_line():
+    lines = [line.split(", ") for line in vocabulary_lines()]
+    started = Counter(line[0] for line in lines)
+    held = Counter(phrase for line in lines for phrase in line)
+    text = Path(thesaurus.__file__).with_name("situations.txt").read_text(encoding="utf-8")
+    names = {name for situation in text.splitlines() for name in situation.split(", ")}
+    assert {name for name in names if (started[name] or held[name]) != 1} == set()

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import pairwise
 
@@ -14,6 +14,7 @@ HANGUL = "\uac00-\ud7a3"
 _CJK = HAN + HIRAGANA + KATAKANA + HANGUL
 
 _RUN = re.compile(f"([{_CJK}]+)|[^\\W{_CJK}]+")
+_UNSPACED = re.compile(f"[{_CJK}]")
 _NUMBER = re.compile(
     r"(?<![0-9a-z])(?:0x[0-9a-f`]+|(?=[a-f]{0,15}[0-9])[0-9a-f]{8}(?:`?[0-9a-f]{1,8})?|-[0-9]{9,10})(?![0-9a-z])",
     re.IGNORECASE,
@@ -66,6 +67,11 @@ def terms(text: str) -> list[str]:
 def runs(text: str) -> Iterator[tuple[str, bool]]:
     """A text's words and its stretches of Chinese, Japanese or Korean, with whether it is such a stretch."""
     return ((run[0], bool(run[1])) for run in _RUN.finditer(_normalized(text)))
+
+
+def is_unspaced(found: Iterable[str]) -> bool:
+    """Whether any of these terms is Chinese, Japanese or Korean."""
+    return bool(_UNSPACED.search("".join(found)))
 
 
 @lru_cache(maxsize=1 << 16)

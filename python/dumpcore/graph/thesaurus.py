@@ -2,6 +2,9 @@
 
 A line there holds ways to say one thing, and the lines of a paragraph are about one subject. A Japanese verb
 is given by the part that does not inflect. Other words may stand where a phrase has a space.
+
+A line of `situations.txt` lists things that meet in one kind of fault, as its cause, symptom or setting. Each
+names a line of the vocabulary: the one that it starts, or else the only one that holds it.
 """
 
 import re
@@ -15,6 +18,7 @@ from dumpcore.graph.terms import KATAKANA, runs, weight, word_terms
 from dumpcore.graph.wording import Token, needed
 
 _LOANWORD = re.compile(f"[{KATAKANA}]+")
+_GENERAL = "words"
 _WORDS_BETWEEN = 2
 _CHARACTERS_BETWEEN = 4
 
@@ -22,18 +26,20 @@ Phrases = frozenset[frozenset[str]]
 
 
 class Sense(NamedTuple):
-    """One meaning of some pieces of a query: the terms of its synonyms and of words on its subject."""
+    """One meaning of some pieces of a query."""
 
     pieces: tuple[int, ...]
-    same: Phrases
-    translated: Phrases
-    related: Phrases
+    line: str
+    paragraph: str
+    is_general: bool
+    is_english: bool
 
 
 class _Entry(NamedTuple):
     phrase: str
     line: str
     paragraph: str
+    is_general: bool
 
 
 def senses(tokens: Sequence[Token]) -> Iterator[Sense]:
@@ -48,9 +54,28 @@ def senses(tokens: Sequence[Token]) -> Iterator[Sense]:
     for places, entry in found:
         if not _is_inside_a_word(texts, places[0], places[-1] + 1, spans):
             pieces = tuple(tokens[place].piece for place in places)
-            english = entry.phrase.isascii()
-            same, translated = _phrases(entry.line, english), _phrases(entry.line, not english)
-            yield Sense(pieces, same, translated, _phrases(entry.paragraph, english))
+            yield Sense(pieces, entry.line, entry.paragraph, entry.is_general, entry.phrase.isascii())
+
+
+@cache
+def phrases(lines: str, english: bool) -> Phrases:
+    """The terms of each English or other phrase in some lines."""
+    return frozenset(needed(phrase) for phrase in _split(lines) if phrase.isascii() == english)
+
+
+@cache
+def situations() -> dict[str, list[str]]:
+    """For a line of the vocabulary, the situations that it is in, each as its lines."""
+    every = [entry for entries in _entries().values() for entry in entries]
+    named = {entry.phrase: entry.line for entry in every}
+    named |= {entry.line.partition(", ")[0]: entry.line for entry in every}
+    table = defaultdict(list)
+    for names in Path(__file__).with_name("situations.txt").read_text(encoding="utf-8").splitlines():
+        lines = [named[name] for name in _split(names)]
+        situation = "\n".join(lines)
+        for line in lines:
+            table[line].append(situation)
+    return dict(table)
 
 
 def _places(texts: list[str], start: int, parts: list[list[str]]) -> list[int]:
@@ -85,11 +110,6 @@ def _is_inside_a_word(texts: list[str], start: int, end: int, spans: set[tuple[i
 
 
 @cache
-def _phrases(lines: str, english: bool) -> Phrases:
-    return frozenset(needed(phrase) for phrase in _split(lines) if phrase.isascii() == english)
-
-
-@cache
 def _starting_with(letters: str) -> dict[str, list[tuple[list[list[str]], _Entry]]]:
     """Phrases by their first token. Stemming them all at once would delay the first search."""
     table = defaultdict(list)
@@ -108,7 +128,7 @@ def _entries() -> dict[str, list[_Entry]]:
                 for phrase in _split(line):
                     start = phrase.removeprefix("0x").replace("_", "")[:2]
                     letters = start if start.isascii() and start.isalnum() else start[0]
-                    entries[letters].append(_Entry(phrase, line, paragraph))
+                    entries[letters].append(_Entry(phrase, line, paragraph, file.stem == _GENERAL))
     return entries
 
 
