@@ -84,10 +84,18 @@ def test_relevance_outranks_status(graph):
 
 def test_terms_too_common_to_rank_are_intersected(graph, monkeypatch):
     monkeypatch.setattr(search, "RANKED_POSTINGS", 0)
+    monkeypatch.setattr(search, "LOOSE_POSTINGS", 0)
     wanted = graph.create("problem", "red turret jams today").node_id
     for number in range(45):
         graph.create("problem", ["red turret", "turret jams", "red jams"][number % 3])
     assert graph.search("jams red turret", limit=1)[0].node_id == wanted
+
+
+def test_rare_words_on_the_subject_do_not_crowd_out_a_common_synonym(graph, monkeypatch):
+    monkeypatch.setattr(search, "RANKED_PHRASES", 2)
+    for content in ("Bow jams", "Axe jams", *["Sword jams"] * 5):
+        graph.create("problem", content)
+    assert "Sword jams" in [match.content for match in graph.search("katana")]
 
 
 @settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -178,6 +186,13 @@ def test_a_synonym_counts_by_the_language_of_the_problem_not_by_its_script(graph
     japanese = graph.create("problem", "nullptr を読む").node_id
     english = graph.create("problem", "nullptr").node_id
     assert [match.node_id for match in graph.search("ぬるぽ")] == [japanese, english]
+
+
+def test_a_note_in_another_language_does_not_hide_a_problems_synonyms(graph):
+    problem = graph.create("problem", "Mutex stalls").node_id
+    (before,) = graph.search("spinlock")
+    graph.create("hypothesis", "ひまわり", problem)
+    assert graph.search("spinlock")[0].similarity == before.similarity
 
 
 def vocabulary_lines():

@@ -8,7 +8,7 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from dumpcore.graph.index import EVERY_PROBLEM
-from dumpcore.graph.rewording import SYNONYM, Rewording, rewordings
+from dumpcore.graph.rewording import RELATED, SYNONYM, Rewording, rewordings
 from dumpcore.graph.terms import is_unspaced, weight
 from dumpcore.graph.thesaurus import Sense, phrases, senses
 from dumpcore.graph.variants import variants
@@ -26,9 +26,9 @@ POOLED = 0.1
 # The part of the score that depends on the problem saying little else than the query does.
 FOCUS = 0.2
 # Above 1, one rare word outweighs several common ones: the subject matters more than the symptom.
-STEEPNESS = 1.4
+STEEPNESS = 1.6
 # Below 1, a part of a long query still scores enough to be shown.
-CURVE = 0.8
+CURVE = 0.75
 # Hints raise what a problem has earned otherwise, at most to this many times as much.
 HINTED = 4
 _REWORDED_TOKENS = 120
@@ -58,6 +58,7 @@ class Query:
         self._problems, self._frequencies = _frequencies(
             db, {reading.needs for reading in wording.literal}.union(*(each.phrases for each in others))
         )
+        self._synonyms = frozenset().union(*(each.phrases for each in others if each.strength > RELATED))
         self._weights = list(wording.weights)
         for piece in {piece for sense in meanings if sense.is_general for piece in sense.pieces}:
             self._weights[piece] *= GENERAL
@@ -92,6 +93,10 @@ class Query:
             for needs, values in literal.items()
         }
 
+    def is_close(self, phrase: frozenset[str]) -> bool:
+        """Whether a phrase is a word of the query, another form of one, or a synonym."""
+        return phrase <= self.terms or phrase in self._synonyms
+
     def distinct(self, phrases: Iterable[frozenset[str]], limit: int) -> list[frozenset[str]]:
         """The first phrases that answer different pieces, so not two parts of one word."""
         chosen: list[frozenset[str]] = []
@@ -112,7 +117,7 @@ class Query:
 
     def _answer(self, own: set[str], held: set[str]) -> tuple[float, set[str]]:
         """What a problem earns, and with which of its terms."""
-        translation = self._translation(held)
+        translation = max(self._translation(own), self._translation(held))
         earned: dict[int, float] = {}
         spent: dict[str, set[int]] = {}
         most = math.inf

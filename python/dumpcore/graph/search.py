@@ -6,6 +6,7 @@ ones are intersected instead, which FTS5 does without visiting each problem.
 
 import json
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from sqlite3 import Connection
 
 from dumpcore.graph.index import checksum
@@ -14,8 +15,9 @@ from dumpcore.graph.records import Node, get_node
 
 MIN_SIMILARITY = 0.2
 RANKED_POSTINGS = 6000
+LOOSE_POSTINGS = 1000
 RANKED_PHRASES = 60
-CANDIDATES = 60
+CANDIDATES = 40
 INTERSECTED_WORDS = 10
 
 
@@ -43,15 +45,25 @@ def _candidates(db: Connection, query: Query, limit: int) -> Iterator[int]:
     phrases = query.phrases()
     # Those that earn most for the problems that they bring in come first.
     ordered = sorted(phrases, key=lambda each: (query.frequency(each) / phrases[each] ** 2, sorted(each)))
-    ranked, postings = {}, 0
-    for phrase in ordered[:RANKED_PHRASES]:
-        if postings + query.frequency(phrase) <= RANKED_POSTINGS:
-            ranked[_all_of(phrase)] = phrases[phrase]
-            postings += query.frequency(phrase)
-    yield from _keys(db, _RANKED, json.dumps(ranked, ensure_ascii=False), CANDIDATES + limit)
+    # Rare words on the query's subject are many, and would crowd its own commoner words out of one ranking.
+    close = _affordable(query, filter(query.is_close, ordered), RANKED_POSTINGS)
+    loose = _affordable(query, ordered, LOOSE_POSTINGS)
+    for chosen in dict.fromkeys([close, loose]):
+        ranked = json.dumps({_all_of(phrase): phrases[phrase] for phrase in chosen}, ensure_ascii=False)
+        yield from _keys(db, _RANKED, ranked, CANDIDATES + limit)
     words = query.distinct([phrase for phrase in ordered if phrase <= query.terms], INTERSECTED_WORDS)
-    if any(_all_of(phrase) not in ranked for phrase in words):
+    if any(phrase not in close for phrase in words):
         yield from _intersections(db, words, limit)
+
+
+def _affordable(query: Query, phrases: Iterable[frozenset[str]], postings: int) -> tuple[frozenset[str], ...]:
+    """Those of the first phrases that together stand in no more problems than this."""
+    chosen = []
+    for phrase in islice(phrases, RANKED_PHRASES):
+        if query.frequency(phrase) <= postings:
+            chosen.append(phrase)
+            postings -= query.frequency(phrase)
+    return tuple(chosen)
 
 
 def _intersections(db: Connection, phrases: list[frozenset[str]], limit: int) -> Iterator[int]:
