@@ -71,7 +71,8 @@ class Need:
 class Catalog:
     """The files found for each module, shared by every walk that is given this catalog."""
 
-    def __new__(cls) -> Catalog: ...
+    def __new__(cls, *, is_closed: bool = False) -> Catalog:
+        """With `is_closed`, there is nowhere to look, and no module is ever needed."""
     def provide(self, key: ModuleKey, binary: Binary | None, symbols: Symbols | None, fetched: bool) -> None:
         """Settle a module. With `fetched` false, it is needed again once a frame lands in it."""
     def forget(self, key: ModuleKey) -> None:

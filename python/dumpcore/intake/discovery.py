@@ -163,7 +163,7 @@ def _walk(root: str) -> Iterator[Crash]:
         folder = pending.pop()
         try:
             # Links are followed, but no folder is entered twice. Some file systems have no inode numbers.
-            status = Path(folder).stat()
+            status = os.stat(folder)  # noqa: PTH116 - each Unreal crash is a folder
             identity = (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(folder)
             if identity in seen:
                 continue
@@ -177,7 +177,7 @@ def _walk(root: str) -> Iterator[Crash]:
 
 
 def _list(folder: str) -> tuple[Iterator[Crash], list[str]]:
-    inputs, others, folders, special = [], [], [], set()
+    inputs, others, folders, special, plain = [], [], [], set(), set()
     with os.scandir(folder) as entries:
         for entry in entries:
             name = entry.name
@@ -189,7 +189,10 @@ def _list(folder: str) -> tuple[Iterator[Crash], list[str]]:
                     inputs.append(name)
                     special.add(name)
                     continue
-            if entry.is_dir(follow_symlinks=False) or (entry.is_symlink() and Path(entry).is_dir()):
+            if entry.is_file(follow_symlinks=False):
+                others.append(name)
+                plain.add(name)
+            elif entry.is_dir(follow_symlinks=False) or (entry.is_symlink() and Path(entry).is_dir()):
                 folders.append(name)
             else:
                 others.append(name)
@@ -203,13 +206,14 @@ def _list(folder: str) -> tuple[Iterator[Crash], list[str]]:
         Crash(prefix + name, error=not_a_file) if name in special else Crash(prefix + name, beside)
         for name in sorted(inputs)
     )
-    if unreal := [crash for name in sorted(others) if (crash := _unreal_file(prefix, name, beside))]:
+    found = (_unreal_file(prefix, name, beside, name in plain) for name in sorted(others))
+    if unreal := list(filter(None, found)):
         return _unpacked(paired([*crashes, *unreal])), [prefix + name for name in sorted(folders)]
     return _unpacked(crashes), [prefix + name for name in sorted(folders)]
 
 
-def _unreal_file(prefix: str, name: str, beside: str | None) -> Crash | None:
-    if is_context(name) and os.path.isfile(prefix + name):  # noqa: PTH113 - there is one for each crash
+def _unreal_file(prefix: str, name: str, beside: str | None, is_file: bool) -> Crash | None:
+    if is_context(name) and (is_file or Path(prefix + name).is_file()):
         return Crash(prefix + name, beside)
     if ("." not in name or is_bundle_name(name)) and is_bundle_file(prefix + name):
         return Crash(prefix + name, beside, is_bundle=True)

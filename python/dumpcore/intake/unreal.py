@@ -2,7 +2,6 @@
 
 import struct
 import zlib
-from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -38,26 +37,25 @@ def paired(files: Iterable[Crash]) -> list[Crash]:
 
     Its dump is the only one in its folder, or the one with the engine's own name.
     """
-    files = list(files)
-    contexts: dict[str, Crash] = {}
-    dumps: defaultdict[str, list[Crash]] = defaultdict(list)
-    for crash in files:
+    crashes = list(files)
+    contexts: dict[str, int] = {}
+    dumps: dict[str, list[tuple[int, str]]] = {}
+    for index, crash in enumerate(crashes):
         folder, name = split(crash.path)
-        if is_context(name):
-            contexts.setdefault(folder, crash)
-        elif is_dump(name) and not crash.error:
-            dumps[folder].append(crash)
-    companions = {}
+        if is_dump(name):
+            if not crash.error:
+                dumps.setdefault(folder, []).append((index, name))
+        elif is_context(name):
+            contexts.setdefault(folder, index)
+    taken = set()
     for folder, context in contexts.items():
-        own = [it for it in dumps[folder] if len(dumps[folder]) == 1 or is_own_dump(split(it.path)[1])]
-        if own:
-            companions[own[0].path] = context
-    taken = {context.path for context in companions.values()}
-    return [
-        crash._replace(companions=(companions[crash.path],)) if crash.path in companions else crash
-        for crash in files
-        if crash.path not in taken
-    ]
+        beside = dumps.get(folder, [])
+        for index, name in beside:
+            if len(beside) == 1 or is_own_dump(name):
+                crashes[index] = crashes[index]._replace(companions=(crashes[context],))
+                taken.add(context)
+                break
+    return [crash for index, crash in enumerate(crashes) if index not in taken]
 
 
 def split(path: str) -> tuple[str, str]:

@@ -45,7 +45,7 @@ class Scope:
     def __init__(
         self, places: Sequence[Place], shelves: Shelves, on_download: Callable[[Download], None]
     ) -> None:
-        self.catalog = Catalog()
+        self.catalog = Catalog(is_closed=not places)
         self.generation = next(_generations)
         self.places = places
         self._trees = [place for place in places if isinstance(place, Tree)]

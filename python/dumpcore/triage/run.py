@@ -26,8 +26,9 @@ if TYPE_CHECKING:
     from dumpcore.graph import Graph
     from dumpcore.triage.survey import Survey
 
-# Discovery runs this many times as fast as reading, up to a bound, so that progress soon has a total.
-_DISCOVERY_PACE = 8
+# Discovery runs this many times as fast as reading, up to a bound, so that progress soon has a total. It does
+# not before the readers have this many batches, which they would have to wait for.
+_DISCOVERY_PACE, _BATCHES_FIRST = 8, 20
 _BATCHES_AHEAD = 1000
 
 
@@ -107,8 +108,8 @@ class Run:
 
     def _work(self) -> Iterator[list[Crash]]:
         source, ahead, found = batches(self._crashes), deque[list[Crash]](), 0
-        while True:
-            wanted = _DISCOVERY_PACE if len(ahead) < _BATCHES_AHEAD else 1
+        for given in itertools.count():
+            wanted = _DISCOVERY_PACE if given >= _BATCHES_FIRST and len(ahead) < _BATCHES_AHEAD else 1
             more = list(itertools.islice(source, wanted))
             ahead += more
             found += sum(map(len, more))

@@ -136,8 +136,9 @@ pub struct Catalog(pub Arc<catalog::Catalog>);
 #[pymethods]
 impl Catalog {
     #[new]
-    fn new() -> Self {
-        Self(Arc::default())
+    #[pyo3(signature = (*, is_closed = false))]
+    fn new(is_closed: bool) -> Self {
+        Self(if is_closed { Arc::new(catalog::Catalog::closed()) } else { Arc::default() })
     }
 
     fn provide(&self, key: &ModuleKey, binary: Option<&Binary>, symbols: Option<&Symbols>, fetched: bool) {

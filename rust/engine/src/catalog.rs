@@ -64,13 +64,22 @@ impl Files {
 }
 
 #[derive(Default)]
-pub struct Catalog(RwLock<FxHashMap<ModuleKey, Arc<Files>>>);
+pub struct Catalog {
+    provided: RwLock<FxHashMap<ModuleKey, Arc<Files>>>,
+    /// What every other module has.
+    nothing: Arc<Files>,
+}
 
 impl Catalog {
+    /// For when there is nowhere to look. No module is then needed, so no dump is walked twice.
+    pub fn closed() -> Self {
+        Self { nothing: Arc::new(Files::new(None, None, Sought::Everywhere)), ..Self::default() }
+    }
+
     pub fn get(&self, key: &ModuleKey) -> Arc<Files> {
-        let files = self.0.read().get(key).cloned().unwrap_or_default();
+        let files = self.provided.read().get(key).unwrap_or(&self.nothing).clone();
         if files.sites.count() > MOST_SITES
-            && let Some(kept) = self.0.write().get_mut(key)
+            && let Some(kept) = self.provided.write().get_mut(key)
         {
             *kept = Arc::new(Files::new(kept.image.clone(), kept.symbols.clone(), kept.sought));
         }
@@ -78,16 +87,16 @@ impl Catalog {
     }
 
     pub fn provide(&self, key: ModuleKey, files: Files) {
-        self.0.write().insert(key, Arc::new(files));
+        self.provided.write().insert(key, Arc::new(files));
     }
 
     pub fn forget(&self, key: &ModuleKey) {
-        self.0.write().remove(key);
+        self.provided.write().remove(key);
     }
 
     /// Closes every file until it is next read.
     pub fn release(&self) {
-        for files in self.0.read().values() {
+        for files in self.provided.read().values() {
             files.image.iter().for_each(|image| image.release());
             files.symbols.iter().for_each(|symbols| symbols.release());
         }
