@@ -6,6 +6,8 @@ import subprocess
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +23,35 @@ MOST_ALIKE = 4
 FRAMES_AT_FULL_WEIGHT = 12
 
 
-def examples(samples: SampleSet, files: list[Path]) -> Iterator[dict[str, Any]]:
+@dataclass(frozen=True)
+class Table:
+    """One file of weights. A set counts once in each of `states`, unless `counts` has a glob of its name."""
+
+    name: str
+    states: tuple[str, ...]
+    counts: dict[str, float]
+    flags: list[str]
+
+    def count(self, name: str) -> float:
+        return next((count for glob, count in self.counts.items() if fnmatch(name, glob)), 1)
+
+
+# The mazes are many and alike, and the hand-written programs few. Only Unreal's have real Windows' frames.
+WRITTEN = dict.fromkeys(("findings-*", "game*", "shapes-*", "shop-*"), 2.0)
+TABLES = (
+    # The quick search has no facts about exceptions, so the mazes would only mislead it.
+    Table("x64-bare", ("nothing",), {"maze-*": 0, "tracker-*": 0, "unreal*": 1.5, **WRITTEN}, ["--bare"]),
+    Table("x64", ("program", "pdb"), {"maze-*": 0.5, "shop-*": 2}, []),
+    Table("x86", ("nothing",), {}, ["--bare"]),
+)
+
+
+def is_for_fitting(name: str) -> bool:
+    """The large PDBs are tests of speed, and the studio is kept for judging the weights."""
+    return name not in ("large", "huge") and not name.startswith("studio-")
+
+
+def examples(samples: SampleSet, files: list[Path], set_weight: float) -> Iterator[dict[str, Any]]:
     seen: Counter[tuple[int, ...]] = Counter()
     for sample in samples.samples:
         stacks = []
@@ -30,31 +60,38 @@ def examples(samples: SampleSet, files: list[Path]) -> Iterator[dict[str, Any]]:
             shape = tuple(address & 0xFFFF for address in addresses)
             seen[shape] += 1
             if seen[shape] <= MOST_ALIKE:
-                weight = min(1, (FRAMES_AT_FULL_WEIGHT / len(addresses)) ** 0.5) / seen[shape]
+                weight = set_weight * min(1, (FRAMES_AT_FULL_WEIGHT / len(addresses)) ** 0.5) / seen[shape]
                 stacks.append({"os_thread_id": thread, "addresses": addresses, "weight": weight})
         if stacks:
             yield {"dump": str(sample.dump), "files": list(map(str, files)), "stacks": stacks}
 
 
+def training(sets: list[SampleSet], table: Table, scratch: Path) -> str:
+    """What `fit_scan` reads: the sets in each of the table's states that they can be in."""
+    found: list[dict[str, Any]] = []
+    for samples in (it for it in sets if table.name.startswith(it.arch)):
+        for state in table.states if samples.folder else ("nothing",):
+            if count := table.count(samples.name):
+                (folder,) = stage(samples, state, scratch / samples.name / state)
+                found += examples(samples, sorted(folder.iterdir()), count)
+    return json.dumps(found)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m scripts.accuracy.fit", description=__doc__)
     parser.add_argument("--inputs", type=Path, required=True, help="as for scripts.accuracy")
-    parser.add_argument("--arch", default="x64")
+    parser.add_argument("tables", nargs="*", default=[it.name for it in TABLES], help="default: all")
     parser.add_argument("--hold-out", nargs="+", default=[], help="globs of SET/SAMPLE to leave out")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         roots = (FIXTURES, options.inputs)
-        sets = [found for root in roots for found in recorded_sets(root, lambda name: name != "large")]
+        sets = [found for root in roots for found in recorded_sets(root, is_for_fitting)]
         sets += unreal_sets(options.inputs / "unreal", Path(scratch))
-        found: list[dict[str, Any]] = []
-        for samples in (samples for samples in sets if samples.arch == options.arch):
-            for state in ("program", "pdb", "nothing") if samples.folder else ("nothing",):
-                (folder,) = stage(samples, state, Path(scratch, samples.name, state))
-                found += examples(samples.where(options.hold_out, False), sorted(folder.iterdir()))
-        fitted = subprocess.run(
-            COMMAND.split(), input=json.dumps(found), stdout=subprocess.PIPE, text=True, check=True
-        )
-    (WEIGHTS / f"{options.arch}.in").write_text(fitted.stdout)
+        sets = [samples.where(options.hold_out, False) for samples in sets]
+        for table in (it for it in TABLES if it.name in options.tables):
+            given = training(sets, table, Path(scratch, table.name))
+            fitted = subprocess.check_output([*COMMAND.split(), "--", *table.flags], input=given, text=True)
+            (WEIGHTS / f"{table.name}.in").write_text(fitted)
 
 
 if __name__ == "__main__":

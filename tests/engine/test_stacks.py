@@ -5,7 +5,8 @@ import pytest
 import dumpcore
 from tests.truth import addresses, case, cases, unfolded
 
-X64 = [each for each in cases() if each.truth["arch"] == "x64"]
+APART = ("studio-opt", "tracker-debug")
+X64 = [each for each in cases() if each.truth["arch"] == "x64" and each.folder.name not in APART]
 
 
 def program_frames(frames, folder):
@@ -26,20 +27,41 @@ def test_with_its_binaries_every_frame_of_the_crashed_program_is_right(each):
         assert thread.cpu_user_time_seconds == pytest.approx(true.cpu_user_time_seconds)
 
 
-@pytest.mark.parametrize(("files", "most_wrong"), [("all", 0.015), ("pdb", 0.015), ("dump", 0.1)])
-def test_few_frames_are_wrong_with_no_system_dlls(files, most_wrong, tmp_path):
+def score(chosen, files, scratch):
+    """The wrong frames and the true ones."""
     wrong = total = 0
     analyzers = {}
-    for each in X64:
+    for each in chosen:
         if max(len(addresses(thread)) for thread in each.threads) <= 256:
             if each.folder not in analyzers:
                 analyzers[each.folder] = dumpcore.Analyzer(
-                    each.copy(tmp_path / each.folder.name, files).folder
+                    each.copy(scratch / each.folder.name, files).folder
                 )
-            score = each.score(analyzers[each.folder].analyze(each.dump.read_bytes()))
-            wrong, total = wrong + score[0], total + score[1]
+            found = each.score(analyzers[each.folder].analyze(each.dump.read_bytes()))
+            wrong, total = wrong + found[0], total + found[1]
+    return wrong, total
+
+
+@pytest.mark.parametrize(("files", "most_wrong"), [("all", 0.005), ("pdb", 0.008), ("dump", 0.1)])
+def test_few_frames_are_wrong_with_no_system_dlls(files, most_wrong, tmp_path):
+    wrong, total = score(X64, files, tmp_path)
     assert total > 3000
     assert wrong / total <= most_wrong
+
+
+@pytest.mark.parametrize(("files", "most_wrong"), [("all", 0.01), ("pdb", 0.02)])
+def test_few_frames_are_wrong_in_a_program_that_no_weight_is_fitted_to(files, most_wrong, tmp_path):
+    wrong, total = score(cases("studio-opt/*"), files, tmp_path)
+    assert total > 600
+    assert wrong / total <= most_wrong
+
+
+@pytest.mark.parametrize("files", ["all", "pdb"])
+def test_the_leftovers_in_each_frame_of_a_recursion_are_not_chained(files, tmp_path):
+    # Every level has called _snprintf, and the last one overflowed inside it.
+    overflow = case("tracker-debug/routing_loop-0").copy(tmp_path, files)
+    wrong, total = overflow.score(dumpcore.analyze(overflow.dump))
+    assert wrong <= 2 < 150 < total
 
 
 @pytest.mark.parametrize(

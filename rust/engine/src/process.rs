@@ -57,13 +57,24 @@ fn starts_with_ignoring_case(text: &str, start: &str) -> bool {
     text.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start))
 }
 
+impl Role {
+    fn by_name(name: &str) -> Option<Self> {
+        ROLES.iter().find(|(start, _)| starts_with_ignoring_case(name, start)).map(|&(_, role)| role)
+    }
+
+    /// Of the module that an import table names. The loader resolves an API set to one of Windows' DLLs.
+    pub fn of_import(name: &str) -> Self {
+        let sets = [("api-ms-win-crt-", Self::Runtime), ("api-ms-win-core-", Self::KernelBase)];
+        let set = sets.into_iter().find(|(start, _)| starts_with_ignoring_case(name, start));
+        set.map(|(_, role)| role).or(Self::by_name(name)).unwrap_or(Self::Program)
+    }
+}
+
 fn role(info: &ModuleInfo) -> Role {
-    let name = info.name();
-    let named = ROLES.iter().find(|(start, _)| starts_with_ignoring_case(name, start));
     let on_drive = info.path.split_once(':').map_or("", |(_, path)| path);
     let is_under = |folder| starts_with_ignoring_case(on_drive, folder);
     let is_system = (is_under(r"\windows\") || is_under(r"\winnt\")) && !is_under(r"\windows\temp\");
-    named.map_or(if is_system { Role::System } else { Role::Program }, |&(_, role)| role)
+    Role::by_name(info.name()).unwrap_or(if is_system { Role::System } else { Role::Program })
 }
 
 impl Module {

@@ -19,6 +19,9 @@ use dumpcore_engine::unwind::lattice::lattices;
 use model::Example;
 use serde::Deserialize;
 
+/// It helps where files leave few chains in doubt, and harms where most are.
+const MARGIN: f32 = 1.0;
+
 #[derive(Deserialize)]
 struct Sample {
     dump: PathBuf,
@@ -34,7 +37,7 @@ struct Stack {
     weight: f32,
 }
 
-fn examples(sample: &Sample) -> dumpcore_engine::Result<Vec<Example>> {
+fn examples(sample: &Sample, is_bare: bool) -> dumpcore_engine::Result<Vec<Example>> {
     let dump = Arc::new(Dump::open(Source::open(&sample.dump)?)?);
     let images: Vec<_> =
         sample.files.iter().filter_map(|path| Image::open(path).ok().map(Arc::new)).collect();
@@ -50,20 +53,28 @@ fn examples(sample: &Sample) -> dumpcore_engine::Result<Vec<Example>> {
     let process = Process::new(dump.clone(), catalog);
     let example = |stack: &Stack| {
         let thread = dump.threads.iter().position(|thread| thread.id == stack.os_thread_id)?;
-        let [all, truth] = lattices(&process, thread, &stack.addresses)?;
+        let [all, truth] = lattices(&process, thread, &stack.addresses, is_bare)?;
         Some(Example { all, truth, weight: stack.weight })
     };
     Ok(sample.stacks.iter().filter_map(example).collect())
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let is_bare = std::env::args().any(|argument| argument == "--bare");
     let samples: Vec<Sample> = serde_json::from_reader(std::io::stdin().lock())?;
-    let examples: Vec<_> =
-        samples.iter().map(examples).collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
+    let examples: Vec<_> = samples
+        .iter()
+        .map(|it| examples(it, is_bare))
+        .collect::<Result<Vec<_>, _>>()?
+        .into_iter()
+        .flatten()
+        .collect();
     let stacks: usize = samples.iter().map(|sample| sample.stacks.len()).sum();
     eprintln!("{} of {stacks} stacks need a search that can find them", examples.len());
-    let weights: Vec<_> =
-        model::fit(&examples).iter().map(|weight| ((weight * 16.0).round() as i8).to_string()).collect();
+    let weights: Vec<_> = model::fit(&examples, if is_bare { 0.0 } else { MARGIN })
+        .iter()
+        .map(|weight| ((weight * 16.0).round() as i8).to_string())
+        .collect();
     let rows: Vec<_> = weights.chunks(20).map(|row| format!("    {},\n", row.join(", "))).collect();
     Ok(writeln!(std::io::stdout(), "[\n{}]", rows.concat())?)
 }

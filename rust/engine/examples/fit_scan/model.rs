@@ -15,7 +15,8 @@ pub struct Example {
     pub weight: f32,
 }
 
-pub fn fit(examples: &[Example]) -> Vec<f32> {
+/// The true chain must win by `margin` for each frame that a rival misses or invents.
+pub fn fit(examples: &[Example], margin: f32) -> Vec<f32> {
     let (mut weights, mut squares, mut mean) =
         (vec![0.0; FEATURES], vec![1.0; FEATURES], vec![0.0; FEATURES]);
     let averaged = EPOCHS / 3;
@@ -25,8 +26,8 @@ pub fn fit(examples: &[Example]) -> Vec<f32> {
             let example = &examples[(step + epoch) * MIXING_PRIME % examples.len()];
             let mut slope: Vec<f32> =
                 weights.iter().map(|weight| -PULL * weight / examples.len() as f32).collect();
-            loss -= example.weight * expect(&example.truth, &weights, example.weight, &mut slope);
-            loss += example.weight * expect(&example.all, &weights, -example.weight, &mut slope);
+            loss -= example.weight * expect(&example.truth, &weights, margin, example.weight, &mut slope);
+            loss += example.weight * expect(&example.all, &weights, margin, -example.weight, &mut slope);
             for feature in 0..FEATURES {
                 squares[feature] += slope[feature] * slope[feature];
                 weights[feature] += RATE * slope[feature] / f32::sqrt(squares[feature]);
@@ -41,13 +42,15 @@ pub fn fit(examples: &[Example]) -> Vec<f32> {
 }
 
 /// Adds `scale` times each feature's expected count to `counts`. Returns the log of the chains' total odds.
-fn expect(lattice: &Lattice, weights: &[f32], scale: f32, counts: &mut [f32]) -> f32 {
+fn expect(lattice: &Lattice, weights: &[f32], margin: f32, scale: f32, counts: &mut [f32]) -> f32 {
     let sum = |features: &[u16]| features.iter().map(|&feature| weights[usize::from(feature)]).sum::<f32>();
     let own: Vec<f32> = lattice.nodes.iter().map(|node| sum(&node.features)).collect();
+    let handicap = |node: usize| if lattice.nodes[node].is_true { -margin } else { margin };
     let mut onward = vec![f32::NEG_INFINITY; lattice.nodes.len()];
     let mut shares = vec![Vec::new(); lattice.nodes.len()];
     for (number, node) in lattice.nodes.iter().enumerate().rev() {
-        let after = |edge: &Edge, to: usize| onward[to] + if edge.is_exact { 0.0 } else { own[to] };
+        let after =
+            |edge: &Edge, to: usize| onward[to] + handicap(to) + if edge.is_exact { 0.0 } else { own[to] };
         let score = |edge: &Edge| sum(&edge.features) + edge.to.map_or(0.0, |to| after(edge, to as usize));
         let mut odds: Vec<f32> = node.edges.iter().map(score).collect();
         let Some(most) = odds.iter().copied().reduce(f32::max).filter(|most| most.is_finite()) else {

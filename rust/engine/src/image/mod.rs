@@ -2,6 +2,7 @@
 
 mod exports;
 mod headers;
+mod imports;
 
 use std::borrow::Cow;
 use std::path::Path;

@@ -89,6 +89,8 @@ pub struct Function {
     /// `DbgStart..DbgEnd` as offsets from `entry`: after the prolog, before the epilog. Clang gives none.
     pub body: Option<Range<u32>>,
     pub layout: Option<FrameLayout>,
+    /// It is a block that an exception runs, and reaches its parent's variables through the frame register.
+    pub is_funclet: bool,
 }
 
 /// How an x86 frame is laid out over a range of code: FrameData, FPO, or Breakpad's `STACK WIN`.
@@ -225,6 +227,11 @@ impl Symbols {
     /// Whether `rva` lies in an executable section, when the file says.
     pub fn is_code(&self, rva: Rva) -> Option<bool> {
         self.pdb()?.sections().ok()?.is_code(rva)
+    }
+
+    /// Whether `rva` follows a call through a pointer or an import, when the file says.
+    pub fn follows_indirect_call(&self, rva: Rva) -> Option<bool> {
+        self.pdb()?.procedure(Rva(rva.0.checked_sub(1)?)).ok()??.ends_indirect_call()
     }
 
     /// Where an incremental link's thunk at `rva` jumps to.

@@ -22,7 +22,7 @@ pub(crate) fn decode(arch: Arch, code: &[u8], ip: u64) -> Option<Instruction> {
 }
 
 /// Decoded as if the module lay at zero, so that branch targets are RVAs.
-fn decode_at(image: &Image, rva: Rva, len: usize) -> Option<Instruction> {
+pub(super) fn decode_at(image: &Image, rva: Rva, len: usize) -> Option<Instruction> {
     decode(image.arch()?, &image.read_some(rva, len), rva.0.into())
 }
 
@@ -66,7 +66,13 @@ fn indirect_call(image: &Image, branch: &Instruction) -> Call {
         _ => return Call::Indirect,
     };
     let imports = image.headers.directory(IMAGE_DIRECTORY_ENTRY_IAT);
-    if u32::try_from(slot).is_ok_and(|slot| imports.contains(&slot)) { Call::Import } else { Call::Indirect }
+    let slot = u32::try_from(slot).ok().filter(|slot| imports.contains(slot));
+    slot.map_or(Call::Indirect, |slot| Call::Import(Rva(slot)))
+}
+
+/// Compilers for x64 mark an indirect jump that leaves its function, to tell it from a `switch`.
+pub(super) fn is_tail_call(jump: &Instruction, first_byte: u8) -> bool {
+    jump.is_jmp_near_indirect() && (first_byte & 0xF8 == 0x48 || jump.is_ip_rel_memory_operand())
 }
 
 /// Whether the function entered at `entry` runs on to the instruction that holds `rva`.

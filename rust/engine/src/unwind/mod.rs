@@ -1,6 +1,7 @@
 //! Walking a stack: exactly where the modules' files allow, by a search of the stack where they do not.
 
 mod arm64;
+mod callee;
 mod fold;
 mod guided;
 mod instructions;
@@ -119,7 +120,7 @@ trait Cpu: Sized {
     const SMALLEST_FRAME: u64;
     /// Whether frames commonly keep the caller's frame pointer just below their return address.
     const HAS_FRAME_RECORDS: bool;
-    const WEIGHTS: &'static scan::weights::Weights;
+    const WEIGHTS: scan::weights::Tables;
 
     /// What a module's files say about a frame at `rva`.
     fn describe(module: &Module, rva: Rva, interrupted: bool) -> Result<Site>;
@@ -129,6 +130,16 @@ trait Cpu: Sized {
 
     /// The context that the kernel left at `sp` when it turned a thread aside to one of ntdll's dispatchers.
     fn dispatched_context(scene: &Scene, sp: u64) -> Option<Context>;
+
+    /// The records that exceptions have left on the stack above `from`, from the lowest up.
+    fn exception_records(_: &Scene, _from: u64) -> Vec<scan::Record> {
+        Vec::new()
+    }
+
+    /// The size of the frame at `sp`, if it is a block of the function at `site` that an exception runs.
+    fn funclet_size(_: &Scene, _: &Site, _sp: u64) -> Option<u64> {
+        None
+    }
 
     /// The address that a word of the stack holds, if it is a return address.
     #[inline]

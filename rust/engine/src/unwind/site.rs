@@ -1,5 +1,8 @@
 //! What a module's files say about one place in its code, whichever dump stops there.
 
+use std::sync::OnceLock;
+
+use super::callee::Callee;
 use super::rule::Rule;
 use super::{Cpu, Trust};
 use crate::address::{CodeAddress, Rva};
@@ -16,6 +19,9 @@ pub struct Site {
     pub(super) rule: Option<Rule>,
     /// The instruction that a return address follows.
     pub(super) call: Call,
+    pub(super) callee: OnceLock<Box<Callee>>,
+    /// What the function pushes, if the place may be in one of its funclets, for which `rule` is wrong.
+    pub(super) funclet_pushes: Option<u64>,
     pub(super) x86: Option<Box<super::x86::Facts>>,
 }
 
@@ -27,12 +33,17 @@ pub(super) enum Call {
     Absent,
     /// To this function of the same module, past any thunks.
     Direct(Rva),
-    /// To another module, through the import table.
-    Import,
+    /// To another module, through this slot of the import table.
+    Import(Rva),
     Indirect,
 }
 
 impl Site {
+    /// What the call leads to. The site is `module`'s for the return address `address`.
+    pub(super) fn callee(&self, module: &Module, address: u64) -> &Callee {
+        self.callee.get_or_init(|| Box::new(Callee::new(module, module.rva(address), self.call)))
+    }
+
     pub(super) fn is_in_tables(&self) -> bool {
         self.rule.as_ref().is_some_and(|rule| rule.trust == Trust::UnwindInfo)
     }

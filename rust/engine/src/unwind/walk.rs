@@ -31,7 +31,7 @@ pub(super) fn callers<C: Cpu>(scene: &Scene, frames: &mut Vec<Frame>) -> WalkEnd
             _ => {}
         }
         let found = search.is_none().then(|| plain_start::<C>(scene, frame, callee)).flatten();
-        let new_search = || Search::new(scene, &frames[0].registers, frame);
+        let new_search = || Search::new(scene, frames, frame);
         match found.unwrap_or_else(|| search.get_or_insert_with(new_search).caller(frame, callee)) {
             Found::Caller { slot, address, frame_register } => {
                 let Some(frame) = frames.last_mut() else { break };

@@ -100,7 +100,13 @@ impl Breakpad {
 
     pub fn function(&self, rva: Rva) -> Result<Option<Function>> {
         let entry = covering(&self.index()?.functions, rva.0);
-        Ok(entry.map(|it| Function { entry: Rva(it.start), block: block(it), body: None, layout: None }))
+        Ok(entry.map(|it| Function {
+            entry: Rva(it.start),
+            block: block(it),
+            body: None,
+            layout: None,
+            is_funclet: false,
+        }))
     }
 
     pub fn parameter_size(&self, rva: Rva) -> Result<Option<u32>> {

@@ -18,6 +18,7 @@ pub const S_REGREL32: u16 = 0x1111;
 pub const S_LTHREAD32: u16 = 0x1112;
 pub const S_GTHREAD32: u16 = 0x1113;
 pub const S_SEPCODE: u16 = 0x1132;
+pub const S_CALLSITEINFO: u16 = 0x1139;
 pub const S_COMPILE3: u16 = 0x113C;
 pub const S_LOCAL: u16 = 0x113E;
 pub const S_DEFRANGE: u16 = 0x113F;

@@ -16,6 +16,8 @@ use crate::symbols::{Call, Function, Location, UNNAMED_INLINE};
 
 /// The mark of an id that link-time code generation took from another module.
 const IMPORTED: u32 = 0x8000_0000;
+/// What MSVC puts in the name of a block that an exception runs.
+const FUNCLETS: [&str; 4] = ["'::catch$", "'::dtor$", "'::fin$", "'::filt$"];
 
 impl Pdb {
     pub fn locate(&self, rva: Rva) -> Result<Option<Location>> {
@@ -48,10 +50,12 @@ impl Pdb {
         let Some(procedure) = self.procedure(rva)? else { return Ok(None) };
         let sections = self.sections()?;
         let Some(entry) = sections.rva(procedure.entry())? else { return Ok(None) };
+        let head = procedure.head();
         Ok(Some(Function {
             entry,
+            is_funclet: head.as_ref().is_some_and(|head| FUNCLETS.iter().any(|it| head.name.contains(it))),
             block: sections.block(rva, procedure.past, procedure.block.len)?,
-            body: procedure.head().map(|head| head.body).filter(|body| body.end != 0),
+            body: head.map(|head| head.body).filter(|body| body.end != 0),
             layout: procedure.layout(),
         }))
     }

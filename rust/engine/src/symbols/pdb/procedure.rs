@@ -118,6 +118,15 @@ impl<'a> Procedure<'a> {
         self.scopes[0].records().any(|record| record.kind == S_LOCAL)
     }
 
+    /// Whether the address is the last byte of a call through a pointer or an import. Only MSVC lists those.
+    pub fn ends_indirect_call(&self) -> Option<bool> {
+        const CALL_LENGTHS: [u32; 5] = [2, 3, 4, 6, 7];
+        self.layout().filter(|layout| !layout.by_clang)?;
+        let calls = self.scopes.iter().flat_map(Scope::records).filter(|it| it.kind == S_CALLSITEINFO);
+        let mut lengths = calls.filter_map(|mut call| self.place.within(call.body.place()?, 7));
+        Some(lengths.any(|past| CALL_LENGTHS.contains(&(past + 1))))
+    }
+
     pub fn folded_names(&self, most: usize) -> Result<Vec<String>> {
         let others = self.bodies[1..].iter().filter(|body| body.parent.is_none()).take(most);
         let heads = others.map(|body| Ok(Scope::read(self.module, body)?.head().map(|head| head.name)));

@@ -10,7 +10,7 @@ pub(super) use instructions::reaches;
 use trace::Finding;
 
 use super::rule::{Link, Rule};
-use super::scan::weights::{self, Weights};
+use super::scan::weights::{self, Tables};
 use super::site::{Site, is_return_address, site_of};
 use super::{Cpu, Frame, Scene, Trust};
 use crate::Result;
@@ -44,7 +44,7 @@ impl Cpu for Arm64 {
     const SMALLEST_FRAME: u64 = 0;
     const HAS_FRAME_RECORDS: bool = true;
     /// No real stacks are at hand to fit its own to, and its frame records are like x86's.
-    const WEIGHTS: &'static Weights = weights::X86;
+    const WEIGHTS: Tables = weights::X86;
 
     fn describe(module: &Module, rva: Rva, interrupted: bool) -> Result<Site> {
         let inside = Rva(rva.0.wrapping_sub(if interrupted { 0 } else { 4 }));

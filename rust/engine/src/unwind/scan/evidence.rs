@@ -7,7 +7,6 @@ use super::survey::{Survey, Way};
 use super::words::{Kind, set_bits};
 use crate::process::Role;
 use crate::unwind::Cpu;
-use crate::unwind::site::Call;
 
 /// Facts of one kind, laid out as an array with these dimensions.
 pub struct Family<const N: usize> {
@@ -27,7 +26,7 @@ impl<const N: usize> Family<N> {
 
     /// An index past its dimension counts as the last.
     #[inline(always)]
-    fn at(&self, indexes: [usize; N]) -> usize {
+    pub fn at(&self, indexes: [usize; N]) -> usize {
         let axes = indexes.into_iter().zip(self.dimensions);
         self.start + axes.fold(0, |at, (index, len)| at * len + index.min(len - 1))
     }
@@ -37,7 +36,7 @@ macro_rules! families {
     ($start:expr;) => { pub const COUNT: usize = $start; };
     ($start:expr; $(#[$doc:meta])* $name:ident $dimensions:expr; $($rest:tt)*) => {
         $(#[$doc])*
-        const $name: Family<{ $dimensions.len() }> = Family { start: $start, dimensions: $dimensions };
+        pub const $name: Family<{ $dimensions.len() }> = Family { start: $start, dimensions: $dimensions };
         families!($name.end(); $($rest)*);
     };
 }
@@ -49,7 +48,8 @@ pub const BROKEN_STEP: usize = 1;
 const STARTS_THREAD: usize = 2;
 pub const NO_FACT: usize = NOTHING.start;
 
-const ROLES: usize = 6;
+pub const ROLES: usize = 6;
+const CALLS: usize = 16;
 const SIZES: usize = 36;
 /// Five ranges of guessed sizes, and a size that the files bound.
 const SPANS: usize = 6;
@@ -96,7 +96,6 @@ families! {
     CROSSING_BY_SPAN [ROLES, ROLES + 1, SPANS];
     /// Code that calls other code tends to lie near it.
     DISTANCE [2, 14];
-    CALL [9, 2];
     /// The candidates that the frame passes over.
     SKIPPED [SPANS, 7];
     /// How far above the frame's cookie its return address would lie.
@@ -111,11 +110,43 @@ families! {
     /// Whether the frame's callee saved a frame pointer, and how the caller's slot lies to that record.
     CHAIN [ROLES, 4];
 
-    /// A step by a known size, and how the call fits. It stands in for all other facts about its caller.
-    EXACT_STEP [10];
     /// Counted once for each doubling of a large frame, so that sizes never seen are unlikely too.
     LARGE [ROLES];
     IN_CONTEXT [2];
+
+    // The rest are found only by a closer look.
+    /// A step by a known size, by the caller's role or the same module. It stands in for the caller's own facts.
+    EXACT_STEP [ROLES + 1];
+    /// How the call fits the callee: in any step, and by whether the callee's size is known.
+    CALL [CALLS];
+    CALL_BY_SHAPE [CALLS, 2];
+    /// The role of the module that the call imports from, then the callee's.
+    IMPORT [ROLES, ROLES];
+    /// The slot lies in an exception's record: by its kind, whether it is pointed at, and the part of it.
+    INSIDE_RECORD [4, 2, 3];
+    /// A machine frame leads past the caller: by whether the step is a guess.
+    BYPASSED [2];
+    /// A record names the caller: by its kind, and whether it is pointed at.
+    NAMED [3, 2];
+    /// That record is in the callee's frame: by its kind, whether the callee is ntdll's, and how far up.
+    NAMED_WITHIN [3, 2, 9];
+    /// The callee is ntdll's, and the machine frame in it leads to the caller.
+    RESUMES [8];
+    /// The frame holds records: by the kind of the last, whether two are a `CONTEXT`, and what room is left.
+    HOLDS [ROLES, 4, 2, 8];
+    /// The candidates, and the kinds of record, that a frame of known size shows to be leftovers.
+    KNOWN_SKIPPED [8];
+    KNOWN_HOLDS [4];
+    /// A guess passes over a frame whose known size leads to the same caller: by how the call fits that
+    /// frame, and by how many known steps lead up to it.
+    RIVAL_CALL [CALLS + 1];
+    RIVAL_STEPS [4];
+    PASSES_START [1];
+    /// A frame that allocates on the stack: whether the stack bears out its frame register, and how its base
+    /// lies to the return address that the probe for the allocation has left.
+    PROBE [2, 5];
+    /// On how many sides a frame of known size has a twin.
+    KNOWN_TWINS [3];
     /// Stands in for a fact that does not hold, where a branch would be mispredicted. It has no weight.
     NOTHING [1];
 }
@@ -128,23 +159,24 @@ fn size_class(steps: u64) -> usize {
 }
 
 #[inline]
-fn doublings(count: u64) -> usize {
+pub fn doublings(count: u64) -> usize {
     (u64::BITS - count.leading_zeros()) as usize
 }
 
 impl<C: Cpu> Survey<'_, C> {
     /// The facts about the candidate at `index` by itself.
     #[inline(always)]
-    pub fn address_evidence(&self, index: usize, add: &mut impl FnMut(usize)) {
+    pub fn address_evidence<const BARE: bool>(&self, index: usize, add: &mut impl FnMut(usize)) {
         let place = &self.candidates[index];
         let (value, slot) = (place.address.value(), place.sp - Self::WORD);
         let is_program = usize::from(place.role == Role::Program);
-        add(ADDRESS.at([place.role as usize, place.known as usize]));
-        if place.known != Known::FollowsCall {
+        let known = if BARE { Known::Nothing } else { place.known };
+        add(ADDRESS.at([place.role as usize, known as usize]));
+        if known != Known::FollowsCall {
             let low_byte = LOW_BYTES[usize::from(value as u8)].into();
-            add(LOW_BYTE.at([usize::from(place.known != Known::Nothing), low_byte]));
+            add(LOW_BYTE.at([usize::from(known != Known::Nothing), low_byte]));
         }
-        if let Some(module) = place.module.filter(|_| place.known == Known::Nothing) {
+        if let Some(module) = place.module.filter(|_| known == Known::Nothing) {
             let position = u64::from(module.rva(value).0) * 20 / u64::from(module.key.code_id.size.max(1));
             add(POSITION.at([is_program, position as usize]));
         }
@@ -162,6 +194,9 @@ impl<C: Cpu> Survey<'_, C> {
         if place.is_in_context {
             add(IN_CONTEXT.at([is_program]));
         }
+        if let Some(closer) = self.closer::<BARE>() {
+            self.closer_address_evidence(closer, index, add);
+        }
         if place.cookie.is_some() {
             add(HAS_COOKIE.at([0]));
         }
@@ -173,15 +208,21 @@ impl<C: Cpu> Survey<'_, C> {
 
     /// The facts about a frame's being called by the candidate at `index`.
     #[inline(always)]
-    pub fn step_evidence(&self, way: &Way, index: usize, add: &mut impl FnMut(usize)) {
+    pub fn step_evidence<const BARE: bool>(&self, way: &Way, index: usize, add: &mut impl FnMut(usize)) {
         let (callee, caller) = (&way.from, &self.candidates[index]);
         let slot = caller.sp - Self::WORD;
         let size = slot.saturating_sub(callee.sp);
         let mut span = SPANS - 1;
-        match callee.shape {
+        if self.closer::<BARE>().is_some_and(|closer| self.closer_step_evidence(closer, callee, index, add)) {
+            return;
+        }
+        match if BARE { Shape::Unknown } else { callee.shape } {
             Shape::Fixed(_) => {
-                let call = call_class(callee, caller, callee.shares_module(caller));
-                return add(EXACT_STEP.at([call.map_or(0, |call| call + 1)]));
+                return add(EXACT_STEP.at([choose(
+                    callee.shares_module(caller),
+                    ROLES,
+                    caller.role as usize,
+                )]));
             }
             Shape::Dynamic { size: least, register } => {
                 let is_borne_out = self.bears_out(callee, least, register, slot);
@@ -203,9 +244,6 @@ impl<C: Cpu> Survey<'_, C> {
         let distance = callee.address.value().abs_diff(caller.address.value());
         let distance = DISTANCE.at([(callee.role == Role::Program).into(), doublings(distance >> 8)]);
         add(choose(is_inside, distance, NO_FACT));
-        if let Some(call) = call_class(callee, caller, is_inside) {
-            add(CALL.at([call, (span == SPANS - 1).into()]));
-        }
         if self.starts_thread(callee, caller) {
             add(STARTS_THREAD);
         }
@@ -250,17 +288,4 @@ impl<C: Cpu> Survey<'_, C> {
         let left = self.scene.stack.end().saturating_sub(place.sp);
         END.at([(place.role == Role::Ntdll).into(), doublings(left / 0x200)])
     }
-}
-
-/// How the instruction before the caller's address fits the callee. Only a tail call makes a misfit true.
-#[inline]
-fn call_class(callee: &Place, caller: &Place, is_inside: bool) -> Option<usize> {
-    Some(match caller.call {
-        Call::Unknown | Call::Absent => return None,
-        Call::Direct(target) if is_inside => callee.entry.map_or(0, |entry| 1 + usize::from(entry == target)),
-        Call::Direct(_) => 3,
-        Call::Import => 4 + usize::from(is_inside),
-        Call::Indirect if is_inside => 6,
-        Call::Indirect => 7 + usize::from(callee.role == Role::Program),
-    })
 }

@@ -1,5 +1,7 @@
 //! A search's choices laid out whole, beside the true ones, for fitting the weights.
 
+use rustc_hash::FxHashSet;
+
 pub use super::evidence::COUNT as FEATURES;
 use super::evidence::NO_FACT;
 use super::place::Place;
@@ -24,6 +26,7 @@ pub struct Lattice {
 pub struct Node {
     pub features: Vec<u16>,
     pub edges: Vec<Edge>,
+    pub is_true: bool,
 }
 
 pub struct Edge {
@@ -36,25 +39,28 @@ pub struct Edge {
 }
 
 /// Every chain through the part of a thread's stack that needs a search, and the chains that spell `truth`.
-pub fn lattices(process: &Process, thread: usize, truth: &[u64]) -> Option<[Lattice; 2]> {
+pub fn lattices(process: &Process, thread: usize, truth: &[u64], is_bare: bool) -> Option<[Lattice; 2]> {
     let context = process.dump.start_context(thread)?;
     let scene = Scene { process, stack: process.dump.stack(thread, context.registers.sp()) };
     let top = Frame::interrupted(context, Trust::Context);
     match top.registers.arch() {
-        Arch::X64 => lay_out::<x64::X64>(&scene, &top, truth),
-        Arch::X86 => lay_out::<x86::X86>(&scene, &top, truth),
+        Arch::X64 => lay_out::<x64::X64>(&scene, &top, truth, is_bare),
+        Arch::X86 => lay_out::<x86::X86>(&scene, &top, truth, is_bare),
         Arch::Arm64 => None,
     }
 }
 
-fn lay_out<C: Cpu>(scene: &Scene, top: &Frame, mut truth: &[u64]) -> Option<[Lattice; 2]> {
+fn lay_out<C: Cpu>(scene: &Scene, top: &Frame, mut truth: &[u64], is_bare: bool) -> Option<[Lattice; 2]> {
     let (mut frame, mut callee) = (top.clone(), None);
     let is_whole = *truth.first()? == top.address.value();
     while let Some(caller) = exact_caller::<C>(scene, &frame, callee.as_ref()).filter(|_| is_whole) {
         truth = truth.get(1..).filter(|rest| rest.first() == Some(&caller.address.value()))?;
         callee = Some(std::mem::replace(&mut frame, caller));
     }
-    let survey = Survey::<C>::new(scene, &top.registers, &frame);
+    let mut survey = Survey::<C>::new(scene, &top.registers, &frame);
+    if !is_bare {
+        survey.look_closer(&top.registers, &frame);
+    }
     // Where the truth leaves out the top frames, it starts at the highest place that it can.
     let mut highest = (0..survey.candidates.len()).rev();
     let mut last_of =
@@ -66,10 +72,14 @@ fn lay_out<C: Cpu>(scene: &Scene, top: &Frame, mut truth: &[u64]) -> Option<[Lat
     };
     let places: Vec<_> = [start].into_iter().chain(survey.candidates.iter().copied()).collect();
     let (true_chains, true_steps) = spell(&survey, &places, truth)?;
+    let true_nodes: FxHashSet<_> = true_steps.iter().map(|&(_, caller)| caller + 1).chain([0]).collect();
     let nodes = places.iter().enumerate().map(|(number, place)| {
         let way = survey.way_out(place, 0);
         let edges = way.callers.clone().enumerate().filter_map(|(rank, caller)| {
-            let is_near = rank < DENSE || number == 0 || survey.past_cookie(&way).contains(&caller);
+            let is_near = rank < DENSE
+                || true_nodes.contains(&number)
+                || survey.past_cookie(&way).contains(&caller)
+                || survey.resumed(&way.from) == Some(caller);
             let is_sampled = rank < FARTHEST && (rank + number).is_multiple_of(STRIDE);
             let copies = if is_near || true_steps.contains(&(number, caller)) {
                 1
@@ -89,12 +99,16 @@ fn lay_out<C: Cpu>(scene: &Scene, top: &Frame, mut truth: &[u64]) -> Option<[Lat
             is_exact: false,
             features: step(&survey, place, None),
         });
-        Node { features: own(&survey, number), edges: edges.chain(end).collect() }
+        Node {
+            features: own(&survey, number),
+            edges: edges.chain(end).collect(),
+            is_true: true_nodes.contains(&number),
+        }
     });
     Some([Lattice { nodes: nodes.collect() }, true_chains])
 }
 
-type Steps = rustc_hash::FxHashSet<(usize, usize)>;
+type Steps = FxHashSet<(usize, usize)>;
 
 /// An address can lie in several slots, so several chains may spell the truth.
 fn spell<'a, C: Cpu>(
@@ -112,7 +126,16 @@ fn spell<'a, C: Cpu>(
         states.extend(callers.iter().map(|caller| (next, caller + 1)));
         done.push(((depth, number), next, callers, next >= truth.len() && way.can_end));
     }
-    done.iter().any(|state| state.3).then_some(())?;
+    // A copy of an address may lead nowhere.
+    let mut whole = FxHashSet::default();
+    for (state, next, callers, ends) in done.iter_mut().rev() {
+        callers.retain(|caller| whole.contains(&(*next, caller + 1)));
+        if *ends || !callers.is_empty() {
+            whole.insert(*state);
+        }
+    }
+    whole.contains(&(0, 0)).then_some(())?;
+    done.retain(|state| whole.contains(&state.0));
     let mut steps = Steps::default();
     let nodes = done.iter().map(|((_, number), next, callers, ends)| {
         let place = &places[*number];
@@ -129,7 +152,7 @@ fn spell<'a, C: Cpu>(
         });
         let end =
             ends.then(|| Edge { to: None, copies: 1, is_exact: false, features: step(survey, place, None) });
-        Node { features: own(survey, *number), edges: edges.chain(end).collect() }
+        Node { features: own(survey, *number), edges: edges.chain(end).collect(), is_true: true }
     });
     Some((Lattice { nodes: nodes.collect() }, steps))
 }
@@ -137,7 +160,7 @@ fn spell<'a, C: Cpu>(
 fn own<C: Cpu>(survey: &Survey<C>, number: usize) -> Vec<u16> {
     let mut features = Vec::new();
     if let Some(index) = number.checked_sub(1) {
-        survey.address_evidence(index, &mut |feature| features.push(feature as u16));
+        survey.address_evidence::<false>(index, &mut |feature| features.push(feature as u16));
     }
     features
 }
@@ -146,7 +169,7 @@ fn step<'a, C: Cpu>(survey: &Survey<'a, C>, place: &Place<'a>, caller: Option<us
     let way = survey.way_out(place, 0);
     let mut features = Vec::from_iter(way.note);
     match caller {
-        Some(caller) => survey.step_evidence(&way, caller, &mut |feature| features.push(feature)),
+        Some(caller) => survey.step_evidence::<false>(&way, caller, &mut |feature| features.push(feature)),
         None => features.push(survey.end_evidence(&way.from)),
     }
     features.into_iter().filter(|&it| it != NO_FACT).map(|feature| feature as u16).collect()

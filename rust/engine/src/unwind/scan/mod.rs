@@ -7,11 +7,13 @@
 //! A chain's score is the sum of the weights of its evidence. `examples/fit_scan` fits the weights to stacks
 //! whose truth is known.
 
+mod closer;
 mod cookies;
 mod copies;
 mod evidence;
 #[cfg(feature = "fitting")]
 pub mod lattice;
+mod left;
 mod place;
 pub(super) mod records;
 mod start;
@@ -22,12 +24,15 @@ mod words;
 use std::hint::select_unpredictable;
 
 use arrayvec::ArrayVec;
-use place::{Known, Place, Shape};
+pub(super) use left::{Record, RecordKind};
+use place::{Place, Shape};
 pub(super) use start::plain_start;
 use survey::{PAST_COOKIE, Survey, Way};
+use weights::Weights;
 
+use super::site::site_of;
 use super::{Cpu, Frame, Scene};
-use crate::registers::Registers;
+use crate::process::Role;
 
 /// How many of the promising candidates above a frame are weighed one by one. Of those beyond, only the
 /// likeliest are.
@@ -35,6 +40,8 @@ const NEAR: usize = 6;
 /// Where no file is at hand and there are over `CROWD` candidates, weighing more finds no better chains.
 const NEAR_IN_CROWD: usize = 3;
 const CROWD: usize = 160;
+/// How many steps to candidates of any kind are weighed in all, where most of the program's files are at hand.
+const THOROUGH_STEPS: usize = 1 << 14;
 /// How many candidates of any kind are weighed for a frame that is real, or may have allocated on the stack.
 const NEAR_WIDE: usize = 512;
 /// A candidate is promising when its chain is within this of the best one from a higher slot.
@@ -43,6 +50,7 @@ const PROMISE: Score = 64;
 const BEST_STEP: Score = 80;
 
 type Score = i32;
+const RULED_OUT: Score = -1000;
 const NO_CALLER: usize = usize::MAX;
 
 pub(super) enum Found {
@@ -58,7 +66,10 @@ pub(super) enum Found {
 
 pub(super) struct Search<'a, C> {
     survey: Survey<'a, C>,
+    weights: &'static Weights,
     is_crowd: bool,
+    /// How many of the nearest candidates are weighed, promising or not.
+    nearest: usize,
     /// One for each candidate.
     chains: Vec<Chain>,
     /// The promising candidates, from the highest down.
@@ -79,33 +90,61 @@ struct Chain {
 }
 
 impl<'a, C: Cpu> Search<'a, C> {
-    /// Scores the stack above `frame`. `context` is the registers that the walk started from.
-    pub fn new(scene: &'a Scene<'a>, context: &Registers, frame: &Frame) -> Self {
-        let survey = Survey::new(scene, context, frame);
+    /// Scores the stack above `frame`, which is the last of `frames`.
+    pub fn new(scene: &'a Scene<'a>, frames: &[Frame], frame: &Frame) -> Self {
+        let context = &frames[0].registers;
+        let has_site = |frame: &Frame| site_of::<C>(scene.process, frame.address).is_some();
+        let mut survey = Survey::new(scene, context, frame);
+        let has_files = survey.candidates.iter().any(|it| it.site.is_some()) || frames.iter().any(has_site);
+        if has_files {
+            survey.look_closer(context, frame);
+        }
+        let weights = if has_files { C::WEIGHTS.with_files } else { C::WEIGHTS.bare };
         let count = survey.candidates.len();
         let chains = vec![Chain { score: 0, own: 0, caller: None, best_onward: 0 }; count];
         let best_in_module = vec![u32::MAX; scene.process.dump.modules.len()];
-        let is_crowd = count > CROWD && survey.candidates.iter().all(|it| it.known == Known::Nothing);
-        let mut search =
-            Self { survey, is_crowd, chains, promising: Vec::with_capacity(count), best_in_module };
+        let is_crowd = count > CROWD && !has_files;
+        let guesses = || survey.candidates.iter().filter(|it| matches!(it.shape, Shape::Unknown));
+        let is_thorough = has_files && guesses().filter(|it| it.role == Role::Program).count() < CROWD;
+        let nearest = if is_thorough { NEAR_WIDE.min(THOROUGH_STEPS / guesses().count().max(1)) } else { 0 };
+        let mut search = Self {
+            survey,
+            weights,
+            is_crowd,
+            nearest,
+            chains,
+            promising: Vec::with_capacity(count),
+            best_in_module,
+        };
+        if has_files {
+            search.score::<false>()
+        } else {
+            search.score::<true>()
+        }
+        search
+    }
+
+    /// Finds each candidate's best chain. `BARE` compiles out all that only files can tell.
+    fn score<const BARE: bool>(&mut self) {
+        let promise = if BARE { PROMISE } else { 2 * PROMISE };
         let mut best = (Score::MIN / 2, 0);
-        for index in (0..count).rev() {
-            let (place, mut own) = (&search.survey.candidates[index], 0);
-            search.survey.address_evidence(index, &mut |feature| own += weight::<C>(feature));
-            let (onward, caller) = search.best_caller(place, Some(index));
+        for index in (0..self.chains.len()).rev() {
+            let is_ruled_out = self.survey.closer::<BARE>().is_some_and(|closer| closer.rules_out(index));
+            let (place, mut own) = (&self.survey.candidates[index], if is_ruled_out { RULED_OUT } else { 0 });
+            self.survey.address_evidence::<BARE>(index, &mut |feature| own += self.weight(feature));
+            let (onward, caller) = self.best_caller::<BARE>(place, Some(index));
             let score = own + onward;
-            if score >= best.0 - PROMISE {
-                search.promising.push(index);
+            if score >= best.0 - promise {
+                self.promising.push(index);
             }
             best = best.max((score, index));
-            search.chains[index] = Chain { score, own, caller, best_onward: best.1 };
+            self.chains[index] = Chain { score, own, caller, best_onward: best.1 };
             if let Some(module) = place.module {
-                let in_module = &mut search.best_in_module[module.index];
-                let is_better = search.chains.get(*in_module as usize).is_none_or(|it| it.score < score);
+                let in_module = &mut self.best_in_module[module.index];
+                let is_better = self.chains.get(*in_module as usize).is_none_or(|it| it.score < score);
                 *in_module = select_unpredictable(is_better, index as u32, *in_module);
             }
         }
-        search
     }
 
     /// The likeliest caller of `frame`, whose own callee is `callee`.
@@ -114,10 +153,10 @@ impl<'a, C: Cpu> Search<'a, C> {
         if callee.is_some_and(|callee| self.survey.starts_thread(&self.survey.reached(callee).0, &place)) {
             return Found::ThreadStart;
         }
-        let chosen = listed
-            .filter(|&it| self.survey.candidates[it].known == Known::Nothing)
-            .and_then(|it| self.chains[it].caller);
-        let Some(index) = chosen.or_else(|| self.best_caller(&place, None).1) else { return Found::Nothing };
+        let chosen = listed.filter(|_| self.survey.closer.is_none()).and_then(|it| self.chains[it].caller);
+        let Some(index) = chosen.or_else(|| self.best_caller::<false>(&place, None).1) else {
+            return Found::Nothing;
+        };
         let caller = &self.survey.candidates[index];
         let slot = caller.sp - Survey::<C>::WORD;
         let frame_register = match place.shape {
@@ -131,25 +170,22 @@ impl<'a, C: Cpu> Search<'a, C> {
 
     /// The best score from `place`, and its caller on that chain. `index` is given for a mere candidate.
     #[inline(always)]
-    fn best_caller(&self, place: &Place, index: Option<usize>) -> (Score, Option<usize>) {
+    fn best_caller<const BARE: bool>(&self, place: &Place, index: Option<usize>) -> (Score, Option<usize>) {
         let way = self.survey.way_out(place, index.map_or(0, |index| index + 1));
-        let end = way.can_end.then(|| weight::<C>(self.survey.end_evidence(&way.from)));
+        let end = way.can_end.then(|| self.weight(self.survey.end_evidence(&way.from)));
         let mut best = (end.unwrap_or(Score::MIN / 2), NO_CALLER);
-        let is_wide =
-            index.is_none() || way.callers.len() == 1 || matches!(place.shape, Shape::Dynamic { .. });
-        let mut few = ArrayVec::<usize, { NEAR + 2 + PAST_COOKIE }>::new();
-        let mut beyond = way.callers.end.min(way.callers.start + NEAR_WIDE);
-        if is_wide {
-            best = self.best_of(&way, way.callers.start..beyond, best);
-        } else {
-            let near = self
-                .promising
-                .iter()
-                .rev()
-                .skip_while(|&&it| it < way.callers.start)
-                .take(if self.is_crowd { NEAR_IN_CROWD } else { NEAR });
-            few.extend(near.copied());
-            beyond = few.last().map_or(way.callers.start, |last| last + 1);
+        let is_dynamic = !BARE && matches!(place.shape, Shape::Dynamic { .. });
+        let is_wide = index.is_none() || way.callers.len() == 1 || is_dynamic;
+        let nearest = if BARE { 0 } else { self.nearest };
+        let mut beyond = way.callers.end.min(way.callers.start + if is_wide { NEAR_WIDE } else { nearest });
+        if beyond > way.callers.start {
+            best = self.best_of::<BARE>(&way, way.callers.start..beyond, best);
+        }
+        let mut few = ArrayVec::<usize, { NEAR + 3 + PAST_COOKIE }>::new();
+        if !is_wide {
+            let near = self.promising.iter().rev().skip_while(|&&it| it < beyond);
+            few.extend(near.take(if self.is_crowd { NEAR_IN_CROWD } else { NEAR }).copied());
+            beyond = few.last().map_or(beyond, |last| last + 1);
         }
         if beyond < way.callers.end {
             few.push(self.chains[beyond].best_onward);
@@ -157,13 +193,16 @@ impl<'a, C: Cpu> Search<'a, C> {
             few.extend(in_module.filter(|it| (beyond + 1..way.callers.end).contains(it)));
             few.extend(self.survey.past_cookie(&way));
         }
-        let (score, caller) = self.best_of(&way, few.iter().copied(), best);
-        (score + way.note.map_or(0, weight::<C>), (caller != NO_CALLER).then_some(caller))
+        if !BARE {
+            few.extend(self.survey.resumed(&way.from).filter(|it| way.callers.contains(it)));
+        }
+        let (score, caller) = self.best_of::<BARE>(&way, few.iter().copied(), best);
+        (score + way.note.map_or(0, |note| self.weight(note)), (caller != NO_CALLER).then_some(caller))
     }
 
     /// The first of `callers` that scores highest, if that is above `best`.
     #[inline(always)]
-    fn best_of(
+    fn best_of<const BARE: bool>(
         &self,
         way: &Way,
         callers: impl Iterator<Item = usize>,
@@ -171,18 +210,18 @@ impl<'a, C: Cpu> Search<'a, C> {
     ) -> (Score, usize) {
         for caller in callers {
             let chain = &self.chains[caller];
-            let mut score = chain.score - if way.is_exact() { chain.own } else { 0 };
+            let mut score = chain.score - if !BARE && way.is_exact() { chain.own } else { 0 };
             if self.is_crowd && score + BEST_STEP <= best.0 {
                 continue;
             }
-            self.survey.step_evidence(way, caller, &mut |feature| score += weight::<C>(feature));
+            self.survey.step_evidence::<BARE>(way, caller, &mut |feature| score += self.weight(feature));
             best = select_unpredictable(score > best.0, (score, caller), best);
         }
         best
     }
-}
 
-#[inline(always)]
-fn weight<C: Cpu>(feature: usize) -> Score {
-    C::WEIGHTS[feature].into()
+    #[inline(always)]
+    fn weight(&self, feature: usize) -> Score {
+        self.weights[feature].into()
+    }
 }

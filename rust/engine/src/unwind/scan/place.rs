@@ -1,11 +1,11 @@
 //! A frame, real or supposed, with what the search needs to know of it.
 
-use crate::address::{CodeAddress, Rva};
+use crate::address::CodeAddress;
 use crate::process::{Module, Role};
 use crate::registers::Arch;
 use crate::unwind::Cpu;
 use crate::unwind::rule::FrameRegister;
-use crate::unwind::site::{Call, site_in};
+use crate::unwind::site::{Call, Site, site_in};
 
 pub const NO_TWIN: u64 = 0;
 
@@ -18,8 +18,7 @@ pub struct Place<'a> {
     pub role: Role,
     pub known: Known,
     pub shape: Shape,
-    pub entry: Option<Rva>,
-    pub call: Call,
+    pub site: Option<&'a Site>,
     /// The stack pointers of the nearest candidates with the same address, below and above.
     pub twins: [u64; 2],
     /// Where a stack cookie lies that was made with this frame's stack pointer.
@@ -61,8 +60,7 @@ impl<'a> Place<'a> {
             role: module.map_or(Role::Program, |module| module.role),
             known: Known::Nothing,
             shape: Shape::Unknown,
-            entry: None,
-            call: Call::Unknown,
+            site: None,
             twins: [NO_TWIN; 2],
             cookie: None,
             is_in_context: false,
@@ -70,7 +68,7 @@ impl<'a> Place<'a> {
         let Some((module, site)) = module.and_then(|it| Some((it, site_in::<C>(it, address)?))) else {
             return place;
         };
-        (place.entry, place.call) = (site.entry, site.call);
+        place.site = Some(site);
         place.known = match site.entry {
             _ if !site.can_be_returned_to() => Known::Impossible,
             _ if site.is_unlisted => Known::Unlikely,

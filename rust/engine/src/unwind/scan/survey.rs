@@ -3,24 +3,21 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
+use super::closer::Closer;
 use super::copies::Copies;
 use super::place::{Known, Place, Shape};
+use super::start::{START_ARGUMENTS, could_be_first, look_like_start};
 use super::words::{Kind, Words};
 use super::{cookies, evidence};
 use crate::address::CodeAddress;
+use crate::dump::Context;
 use crate::process::Role;
 use crate::registers::Registers;
 use crate::unwind::rule::FrameRegister;
-use crate::unwind::{Cpu, Frame, Scene};
+use crate::unwind::{Cpu, Frame, Scene, Trust};
 
 /// The first page of a module holds its headers.
 const HEADERS: u32 = 0x1000;
-/// Windows leaves less than this between a thread's first frame and the end of its stack.
-pub const START_SLACK: u64 = 0x2000;
-/// The most that `BaseThreadInitThunk` keeps on the stack beyond the least.
-pub const START_FRAME_EXTRA: u64 = 0x18;
-/// What looks like a thread's start may lie this far above the true one, among its arguments.
-const START_ARGUMENTS: u64 = 0x100;
 /// How many of the candidates above a cookie may be its frame's return address.
 pub const PAST_COOKIE: usize = 3;
 
@@ -32,8 +29,10 @@ pub struct Survey<'a, C> {
     pub candidates: Vec<Place<'a>>,
     pub copies: Copies,
     pub words: Words,
-    /// No chain ends below this, because the thread's start is to be seen above it.
-    lowest_end: u64,
+    /// Only once `look_closer` has run.
+    pub closer: Option<Closer>,
+    /// The stack pointer of what looks like `BaseThreadInitThunk`.
+    pub start: Option<u64>,
     cpu: PhantomData<C>,
 }
 
@@ -67,7 +66,8 @@ impl<'a, C: Cpu> Survey<'a, C> {
             ),
             copies: Copies::with_capacity(sorted.near_modules.len()),
             words,
-            lowest_end: 0,
+            closer: None,
+            start: None,
             cpu: PhantomData,
         };
         for (slot, value) in sorted.near_modules {
@@ -82,7 +82,7 @@ impl<'a, C: Cpu> Survey<'a, C> {
             }
         }
         let start = survey.candidates.windows(2).rfind(|pair| survey.starts_thread(&pair[0], &pair[1]));
-        survey.lowest_end = start.map_or(0, |pair| pair[0].sp.saturating_sub(START_ARGUMENTS));
+        survey.start = start.map(|pair| pair[0].sp);
         cookies::link(&mut survey.candidates, &survey.words, sorted.odd);
         survey
     }
@@ -103,6 +103,11 @@ impl<'a, C: Cpu> Survey<'a, C> {
             }
         }
         Kind::InModule
+    }
+
+    #[inline(always)]
+    pub fn closer<const BARE: bool>(&self) -> Option<&Closer> {
+        self.closer.as_ref().filter(|_| !BARE)
     }
 
     /// The first candidate whose slot is at or above `address`, searching from `hint`.
@@ -138,9 +143,7 @@ impl<'a, C: Cpu> Survey<'a, C> {
         if place.role == Role::Ntdll
             && let Some(context) = C::dispatched_context(self.scene, place.sp)
         {
-            let address = CodeAddress::Instruction(context.ip);
-            from = Place::new::<C>(self.scene.process.module_at(context.ip), address, context.registers.sp());
-            (from.shape, note) = (Shape::Unknown, Some(evidence::DISPATCHER));
+            (from, note) = (self.interrupted(context), Some(evidence::DISPATCHER));
         }
         if let Shape::Fixed(size) = from.shape {
             let slot = from.sp.saturating_add(size);
@@ -159,8 +162,20 @@ impl<'a, C: Cpu> Survey<'a, C> {
             _ => C::SMALLEST_FRAME,
         };
         let first = self.first_from(from.sp.saturating_add(smallest), hint);
-        let can_end = from.sp >= self.lowest_end || first == self.candidates.len();
+        let can_end = self.start.is_none() || self.is_near_start(&from) || first == self.candidates.len();
         Way { from, callers: first..self.candidates.len(), can_end, note }
+    }
+
+    #[cold]
+    fn interrupted(&self, context: Context) -> Place<'a> {
+        let frame = Frame::interrupted(context, Trust::Context);
+        let (module, sp) = (self.scene.process.module_at(frame.address.value()), frame.registers.sp());
+        let caller = self.closer.as_ref().and_then(|_| C::step(self.scene, &frame, None));
+        let size = caller.and_then(|caller| caller.registers.sp().checked_sub(sp)?.checked_sub(Self::WORD));
+        Place {
+            shape: size.map_or(Shape::Unknown, Shape::Fixed),
+            ..Place::new::<C>(module, frame.address, sp)
+        }
     }
 
     /// The candidates just above the frame's cookie.
@@ -170,23 +185,24 @@ impl<'a, C: Cpu> Survey<'a, C> {
         first..way.callers.end.min(first + PAST_COOKIE)
     }
 
-    pub fn is_near_start(&self, place: &Place) -> bool {
-        place.role == Role::Ntdll
-            && place.sp >= self.lowest_end
-            && self.scene.stack.end().saturating_sub(place.sp) < START_SLACK
+    fn is_near_start(&self, place: &Place) -> bool {
+        could_be_first(self.scene, (place.role, place.sp))
+            && self.start.is_none_or(|start| place.sp.saturating_add(START_ARGUMENTS) >= start)
     }
 
     /// Whether these are `BaseThreadInitThunk` and its caller, `RtlUserThreadStart`.
+    #[inline]
     pub fn starts_thread(&self, callee: &Place, caller: &Place) -> bool {
-        callee.role == Role::Kernel32
+        look_like_start::<C>(self.scene, (callee.role, callee.sp), (caller.role, caller.sp))
             && self.is_near_start(caller)
-            && caller.sp.wrapping_sub(callee.sp) <= C::SMALLEST_FRAME + START_FRAME_EXTRA
     }
 
     /// Whether the frame register's value, had the frame returned through `slot`, is still to be found.
     pub fn bears_out(&self, place: &Place, size: u64, register: FrameRegister, slot: u64) -> bool {
         let base = slot - size;
-        self.words.pointed_at(base.wrapping_add(register.offset))[0] & 1 != 0
+        // A callee saved it, at the highest in its home space.
+        let (value, limit) = (base.wrapping_add(register.offset), place.sp.saturating_add(C::SMALLEST_FRAME));
+        self.closer.as_ref().is_some_and(|closer| closer.points_at(value, limit))
             || (base == place.sp && register.is_dynamic != Some(true))
     }
 }

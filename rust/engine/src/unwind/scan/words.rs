@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use multiversion::multiversion;
 
-use super::survey::START_SLACK;
+use super::start::START_SLACK;
 use crate::bytes::u64_at;
 use crate::dump::Context;
 use crate::registers::{Arch, Registers};

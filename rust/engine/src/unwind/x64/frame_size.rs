@@ -5,13 +5,14 @@ use iced_x86::{Mnemonic, OpKind, Register};
 use crate::address::Rva;
 use crate::process::Process;
 use crate::registers::Arch;
-use crate::symbols::{FrameBase, Function};
+use crate::symbols::{FrameBase, FrameLayout, Function};
 use crate::unwind::Trust;
 use crate::unwind::instructions::decode;
 use crate::unwind::rule::{FrameRegister, Rule};
 
 const RBP: usize = 5;
 const R13: usize = 13;
+const HOME_SPACE: u64 = 0x20;
 const PAGE: u64 = 4096;
 /// A dump holds this much code before an instruction pointer.
 const LONGEST_PROLOG: u64 = 128;
@@ -23,15 +24,20 @@ pub fn rule(function: &Function, returned_to: Option<Rva>) -> Option<Rule> {
     let layout = function.layout?;
     let size = u64::from(layout.frame_size) + u64::from(layout.saved_registers_size);
     let mut rule = Rule { size, is_complete: false, ..Rule::leaf(Trust::FrameSize) };
-    // Clang counts the push of RBP as part of the frame.
-    let frame_push = if layout.by_clang && layout.parameter_base == FrameBase::Frame { 8 } else { 0 };
-    let pushed = u64::from(layout.saved_registers_size) + frame_push;
+    let pushed = pushed(&layout);
     // A prolog calls `__chkstk` between its pushes and its allocation. In clang's, two bytes make a push.
     let probe_end =
         function.body.as_ref().map_or(pushed / 4 + 10, |body| body.start.saturating_sub(1).into());
     let offset = returned_to.map(|rva| u64::from(rva.0.wrapping_sub(function.entry.0)));
     if size >= PAGE && offset.is_some_and(|offset| offset <= probe_end) {
         return Some(Rule { size: pushed, ..rule });
+    }
+    if function.is_funclet {
+        // A debug build leaves out the room for the arguments of calls.
+        return Some(Rule {
+            size: if size.saturating_sub(pushed) < HOME_SPACE { size + HOME_SPACE } else { size },
+            ..rule
+        });
     }
     let bases = [layout.local_base, layout.parameter_base];
     if size == 0 || !bases.iter().any(|base| matches!(base, FrameBase::Frame | FrameBase::Base)) {
@@ -52,6 +58,18 @@ pub fn rule(function: &Function, returned_to: Option<Rva>) -> Option<Rule> {
     }
     rule.frame_register = Some(register);
     Some(rule)
+}
+
+fn pushed(layout: &FrameLayout) -> u64 {
+    // Clang counts the push of RBP as part of the frame.
+    let frame_push = if layout.by_clang && layout.parameter_base == FrameBase::Frame { 8 } else { 0 };
+    u64::from(layout.saved_registers_size) + frame_push
+}
+
+/// What the function pushes, if clang may have put funclets inside it.
+pub fn funclet_pushes(function: &Function) -> Option<u64> {
+    const HAS_HANDLERS: u32 = 0x10 | 0x40;
+    function.layout.filter(|it| it.by_clang && it.flags & HAS_HANDLERS != 0).as_ref().map(pushed)
 }
 
 /// The rule at `ip`, if the function entered at `entry` has not yet built the frame that `whole` describes.

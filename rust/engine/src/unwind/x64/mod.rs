@@ -1,6 +1,8 @@
 //! x64: unwind tables, else the PDB's frame sizes, else the code around the instruction pointer.
 
 mod frame_size;
+mod funclet;
+mod saved;
 mod tables;
 mod trace;
 
@@ -8,20 +10,19 @@ pub(super) use tables::table_function;
 
 use super::instructions::call_before;
 use super::rule::Rule;
-use super::scan::weights::{self, Weights};
+use super::scan::Record;
+use super::scan::weights::{self, Tables};
 use super::site::{Site, is_return_address, site_of};
 use super::{Cpu, Frame, Scene, Trust};
 use crate::Result;
 use crate::address::{CodeAddress, Rva};
-use crate::bytes::{u16_at, u32_at};
 use crate::dump::Context;
 use crate::process::Module;
-use crate::registers::Arch;
+use crate::registers::{Arch, Registers};
 
 /// Windows maps nothing below this.
 const LOWEST_ADDRESS: u64 = 0x1_0000;
 const CONTEXT_SIZE: u64 = 0x4D0;
-const USER_CODE_SEGMENT: u16 = 0x33;
 
 pub(super) struct X64;
 
@@ -32,7 +33,7 @@ impl Cpu for X64 {
     /// The callee's home space, and the padding that aligns it.
     const SMALLEST_FRAME: u64 = 0x28;
     const HAS_FRAME_RECORDS: bool = false;
-    const WEIGHTS: &'static Weights = weights::X64;
+    const WEIGHTS: Tables = weights::X64;
 
     fn describe(module: &Module, rva: Rva, interrupted: bool) -> Result<Site> {
         let inside = Rva(rva.0.wrapping_sub((!interrupted).into()));
@@ -57,6 +58,7 @@ impl Cpu for X64 {
                 site.entry = Some(function.entry);
                 site.rule =
                     frame_size::rule(&function, (!interrupted).then_some(rva)).filter(|_| !site.is_unlisted);
+                site.funclet_pushes = frame_size::funclet_pushes(&function);
             }
             site.rule = site.rule.or_else(|| Rule::from_cfi(Arch::X64, symbols, inside));
         }
@@ -70,20 +72,30 @@ impl Cpu for X64 {
                 let site = site_of::<Self>(scene.process, frame.address)?;
                 // Wine's dispatchers pretend that the leaf which they interrupted called them.
                 let leaf = site.is_unlisted.then(|| Rule::leaf(Trust::UnwindInfo));
-                let caller = site.rule.as_ref().or(leaf.as_ref())?.apply(scene, &frame.registers)?;
+                let by_rule = || site.rule.as_ref().or(leaf.as_ref())?.apply(scene, &frame.registers);
+                let caller = step_funclet(scene, site, &frame.registers).or_else(by_rule)?;
                 (site.is_in_tables() || is_plausible(scene, &caller)).then_some(caller)
             }
         }
     }
 
     fn dispatched_context(scene: &Scene, sp: u64) -> Option<Context> {
-        let record = scene.stack.from(sp)?;
-        if u16_at(record, 0x38)? != USER_CODE_SEGMENT || u32_at(record, 0x30)? & 0xFF_FF03 != 0x10_0003 {
-            return None;
-        }
-        let above = sp.saturating_add(CONTEXT_SIZE)..scene.stack.end();
-        Context::parse(Arch::X64, record).filter(|context| above.contains(&context.registers.sp()))
+        saved::context(scene, sp).or_else(|| saved::system_call(scene, sp))
     }
+
+    fn exception_records(scene: &Scene, from: u64) -> Vec<Record> {
+        saved::all(scene, from)
+    }
+
+    fn funclet_size(scene: &Scene, site: &Site, sp: u64) -> Option<u64> {
+        funclet::size(scene, site, sp)
+    }
+}
+
+/// The caller, if the frame is in a funclet that its site's rule does not describe.
+fn step_funclet(scene: &Scene, site: &Site, registers: &Registers) -> Option<Frame> {
+    let size = funclet::size(scene, site, registers.sp())?;
+    Rule { size, is_complete: false, ..Rule::leaf(Trust::FrameSize) }.apply(scene, registers)
 }
 
 /// An interrupted frame may be in its prolog or its epilog, where its function's rule does not hold.
@@ -107,7 +119,10 @@ fn step_interrupted(scene: &Scene, frame: &Frame, ip: u64) -> Option<Frame> {
             return epilog.or_else(|| rule.apply(scene, &frame.registers));
         }
         Some(rule) => checked(trace::epilog(scene, ip, &frame.registers, rule.trust).or_else(|| {
-            let entry = scene.process.module_at(ip).zip(site.as_ref()?.entry);
+            if let Some(caller) = step_funclet(scene, site?, &frame.registers) {
+                return Some(caller);
+            }
+            let entry = scene.process.module_at(ip).zip(site?.entry);
             entry
                 .and_then(|(module, entry)| {
                     frame_size::in_prolog(scene.process, module.address(entry), ip, rule)

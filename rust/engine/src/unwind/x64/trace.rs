@@ -5,7 +5,7 @@ use iced_x86::{FlowControl, Instruction, InstructionInfoFactory, Mnemonic, OpAcc
 use crate::address::CodeAddress;
 use crate::process::Process;
 use crate::registers::{Arch, Registers};
-use crate::unwind::instructions::{LONGEST_INSTRUCTION, decode};
+use crate::unwind::instructions::{LONGEST_INSTRUCTION, decode, is_tail_call};
 use crate::unwind::{Frame, Scene, Trust};
 
 /// A dump holds half of this on each side of an instruction pointer.
@@ -45,11 +45,6 @@ pub fn epilog(scene: &Scene, ip: u64, registers: &Registers, trust: Trust) -> Op
         at += instruction.len();
     }
     None
-}
-
-/// Compilers mark an indirect jump that leaves its function, to tell it from a `switch`.
-fn is_tail_call(jump: &Instruction, first_byte: u8) -> bool {
-    jump.is_jmp_near_indirect() && (first_byte & 0xF8 == 0x48 || jump.is_ip_rel_memory_operand())
 }
 
 /// The caller, by any path through the code at hand that ends in a return.

@@ -7,7 +7,7 @@ mod trace;
 
 use super::instructions::call_before;
 use super::rule::Rule;
-use super::scan::weights::{self, Weights};
+use super::scan::weights::{self, Tables};
 use super::site::{Site, site_of};
 use super::{Cpu, Frame, Scene};
 use crate::Result;
@@ -46,7 +46,7 @@ impl Cpu for X86 {
     const SLOT_PHASE: u64 = 0;
     const SMALLEST_FRAME: u64 = 0;
     const HAS_FRAME_RECORDS: bool = true;
-    const WEIGHTS: &'static Weights = weights::X86;
+    const WEIGHTS: Tables = weights::X86;
 
     fn describe(module: &Module, rva: Rva, interrupted: bool) -> Result<Site> {
         let inside = Rva(rva.0.wrapping_sub((!interrupted).into()));

@@ -56,7 +56,7 @@ impl Stop<'_> {
         match (site.call, own.index == module.index) {
             (Call::Direct(target), true) if entry.is_none_or(|entry| entry == target) => 0,
             (Call::Direct(_), true) => TAIL_CALL,
-            (Call::Direct(_), false) | (Call::Import, true) => 2 * TAIL_CALL,
+            (Call::Direct(_), false) | (Call::Import(_), true) => 2 * TAIL_CALL,
             _ => 0,
         }
     }
