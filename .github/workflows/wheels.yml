@@ -15,7 +15,7 @@ defaults:
     shell: bash
 
 jobs:
-  # One abi3 wheel a platform serves Python 3.11 and later.
+  # One abi3 wheel a platform serves Python 3.15 and later.
   wheel:
     strategy:
       fail-fast: false
@@ -31,7 +31,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version: "3.15"
       - uses: PyO3/maturin-action@v1
         with:
           target: ${{ matrix.target }}
@@ -44,7 +44,7 @@ jobs:
       - uses: astral-sh/setup-uv@v7
       - name: Install the wheel with the locked dependencies
         run: |
-          uv sync --locked --no-install-project --python 3.11
+          uv sync --locked --no-install-project --python 3.15
           uv pip install --no-deps dist/*.whl
       - run: uv run --no-sync dumpcore triage fixtures
       - run: uv run --no-sync pytest

@@ -1,8 +1,5 @@
 """Reads Windows crash dumps anywhere, with no debugger, and says why each crashed."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING
-
 from dumpcore.errors import (
     DumpcoreError,
     DumpError,
@@ -12,22 +9,9 @@ from dumpcore.errors import (
     SymbolError,
     WorkspaceError,
 )
-
-if TYPE_CHECKING:
-    from dumpcore.analyzer import Analyzer, analyze
-    from dumpcore.dump import Dump
-    from dumpcore.report import Frame, Report, Thread, TriageRow
-
-# These load on first use, so that a command which needs none of them does not wait for pydantic.
-_HOMES = {
-    "Analyzer": "analyzer",
-    "analyze": "analyzer",
-    "Dump": "dump",
-    "Frame": "report",
-    "Report": "report",
-    "Thread": "report",
-    "TriageRow": "report",
-}
+lazy from dumpcore.analyzer import Analyzer, analyze
+lazy from dumpcore.dump import Dump
+lazy from dumpcore.report import Frame, Report, Thread, TriageRow
 
 __all__ = [
     "Analyzer",
@@ -45,11 +29,3 @@ __all__ = [
     "WorkspaceError",
     "analyze",
 ]
-
-if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> object:
-        if name not in _HOMES:
-            raise AttributeError(f"module 'dumpcore' has no attribute {name!r}")
-        globals()[name] = getattr(import_module(f"dumpcore.{_HOMES[name]}"), name)
-        return globals()[name]

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
-from typing import TYPE_CHECKING
 
 from dumpcore import _native
 from dumpcore.blame.signature import signature
@@ -17,9 +16,10 @@ from dumpcore.report import Report, TriageRow
 from dumpcore.report.building import report_of
 from dumpcore.symbols import SymbolFinder
 from dumpcore.urls import path_without_credentials
-
-if TYPE_CHECKING:
-    from dumpcore.sources.tree import SourceTree
+lazy from dumpcore.sources import tree
+lazy from dumpcore.sources.tree import SourceTree
+lazy from dumpcore.surroundings import describe
+lazy from dumpcore.triage.rows import stream
 
 AnyPath = str | os.PathLike[str]
 DumpSource = AnyPath | bytes | bytearray | memoryview
@@ -45,8 +45,6 @@ class Analyzer:
         self.fallback = Fallback(cdb)
         self.sources: SourceTree | None = None
         if source_root or source_path_map:
-            from dumpcore.sources import tree
-
             self.sources = tree.SourceTree(source_root, source_path_map)
 
     def analyze(
@@ -95,8 +93,6 @@ class Analyzer:
             scope.describe(report, used)
             logs = Logs(gather(log_paths, loaded.logs))
             if report.unreal or report.annotations or logs.files:
-                from dumpcore.surroundings import describe
-
                 logs = describe(report, logs.files, personal_data=personal_data)
             if not report.unreal or report.unreal.has_dump:
                 (Fallback(cdb) if cdb else self.fallback).complete(report, loaded.dump, scope)
@@ -109,8 +105,6 @@ class Analyzer:
 
     def triage(self, paths: AnyPath | Iterable[AnyPath], *, jobs: int | None = None) -> Iterator[TriageRow]:
         """One row for each dump under `paths`, in order, while `jobs` threads read ahead."""
-        from dumpcore.triage.rows import stream
-
         return stream(self.finder, paths, jobs)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cache
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import Self
 
 from pydantic import TypeAdapter
 
@@ -15,16 +15,14 @@ from dumpcore.report import Report, Variable
 from dumpcore.report.base import collector_paused
 from dumpcore.symbols import Scope
 from dumpcore.text import encodable
-
-if TYPE_CHECKING:
-    from dumpcore.diagnosis.waits.models import WaitChains
-    from dumpcore.inspection.disassembly import Instruction
-    from dumpcore.inspection.operands import Operands
+lazy from dumpcore.diagnosis.scene import Scene
+lazy from dumpcore.diagnosis.waits.chains import wait_chains
+lazy from dumpcore.diagnosis.waits.models import WaitChains
+lazy from dumpcore.inspection.disassembly import Instruction, disassemble
+lazy from dumpcore.inspection.operands import Operands
 
 LARGEST_READ = 64 << 20
 DEEPEST = 8
-
-_Answer = TypeVar("_Answer")
 
 
 class Dump:
@@ -69,10 +67,8 @@ class Dump:
         place, text = self._scope(thread, frame), encodable(expression)
         return self._ask(lambda it: it.address_of(place, text))
 
-    def operands(self, thread: int | None = None, frame: int = 0) -> "Operands | None":
+    def operands(self, thread: int | None = None, frame: int = 0) -> Operands | None:
         """What a frame's instruction works on, in the words of the source. None without its code."""
-        from dumpcore.inspection.operands import Operands
-
         place = self._place(thread, frame)
         answer = self._ask(lambda it: it.operands_json(place))
         return None if answer == b"null" else Operands.model_validate_json(answer)
@@ -85,10 +81,8 @@ class Dump:
         *,
         before: int = 8,
         after: int = 8,
-    ) -> list["Instruction"]:
+    ) -> list[Instruction]:
         """The instructions round `address`, or round the one that a frame is running."""
-        from dumpcore.inspection.disassembly import disassemble
-
         if address is None:
             place = self._place(thread, frame)
             address = self._ask(lambda it: it.running(place)) or place[1]
@@ -100,11 +94,8 @@ class Dump:
         _check_address(address)
         return self._ask(lambda it: it.name_address(address))
 
-    def wait_chains(self) -> "WaitChains":
+    def wait_chains(self) -> WaitChains:
         """What each thread waits for, who holds it where the dump says, and the cycles."""
-        from dumpcore.diagnosis.scene import Scene
-        from dumpcore.diagnosis.waits.chains import wait_chains
-
         return wait_chains(Scene(self))
 
     @collector_paused()
@@ -124,7 +115,7 @@ class Dump:
         is_asked = thread is not None or frame != 0
         return self._place(thread, frame) if is_asked or self.report.stack_frames else None
 
-    def _ask(self, question: Callable[[_native.Inspector], _Answer]) -> _Answer:
+    def _ask[Answer](self, question: Callable[[_native.Inspector], Answer]) -> Answer:
         """Ask again whenever the answer led to a module whose files had not been looked for."""
         while True:
             inspector = _native.Inspector(self.native, self.scope.catalog)

@@ -2,6 +2,7 @@
 
 import re
 from typing import NamedTuple
+lazy import hashlib
 
 # Patterns stay text until a URL needs them.
 # The second kind of login has a password with a bare / ? or #, which cuts the URL where a port should be.
@@ -31,7 +32,7 @@ class Url(NamedTuple):
     query: str
 
     @classmethod
-    def of(cls, url: str) -> "Url":
+    def of(cls, url: str) -> Url:
         scheme, mark, rest = url.partition("://")
         login = found[0] if (found := re.match(_LOGIN, rest, re.DOTALL)) else ""
         if scheme.lower() in _AZURE and ":" not in login:
@@ -68,6 +69,4 @@ def _shown(parameter: str) -> str | None:
         return None
     if not value or key.lower() in _CHOICES or re.fullmatch(_HIDDEN, value):
         return parameter
-    import hashlib
-
     return f"{key}{equals}hidden-{hashlib.sha256(value.encode(errors='replace')).hexdigest()[:12]}"

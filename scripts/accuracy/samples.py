@@ -32,7 +32,7 @@ class SampleSet:
     arch: Arch = "x64"
     folder: Path | None = None
 
-    def where(self, patterns: list[str], match: bool = True) -> "SampleSet":
+    def where(self, patterns: list[str], match: bool = True) -> SampleSet:
         """The samples whose "set/name" fits one of the globs, or else those that fit none."""
 
         def fits(sample: Sample) -> bool:

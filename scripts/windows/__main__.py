@@ -16,7 +16,7 @@ CORPUS = "DUMPCORE_TEST_CORPUS"
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m scripts.windows", description=__doc__)
-    parser.add_argument("--python", type=Path, required=True, help="the folder of a Windows CPython 3.12")
+    parser.add_argument("--python", type=Path, required=True, help="the folder of a Windows CPython 3.15")
     parser.add_argument(
         "--sysroot", type=Path, help="holds lib/rustlib/x86_64-pc-windows-msvc, without rustup"
     )

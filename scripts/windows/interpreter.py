@@ -6,7 +6,7 @@ from pathlib import Path, PureWindowsPath
 
 from scripts.windows.build import HERE, ROOT
 
-VERSION = "3.12"
+VERSION = "3.15"
 
 
 def windows_path(path: Path | str) -> str:

@@ -63,7 +63,7 @@ def test_names_lines_and_inlines_agree_where_both_peers_do(binary, tmp_path):
 
 def public_functions(path):
     """Their names by RVA. pdbparse's own reading of the DBI stream fails on the list of source files."""
-    pytest.importorskip("pdbparse", reason="pdbparse needs Python 3.11, and has no Windows wheel")
+    pytest.importorskip("pdbparse", reason="pdbparse has no Windows wheel")
     from pdbparse import PDB7, dbi, gdata, omap, pe
 
     streams = PDB7(BytesIO(path.read_bytes()), fast_load=True).streams

@@ -10,7 +10,7 @@ pytestmark = [pytest.mark.anyio, pytest.mark.skipif(not shutil.which("cmake"), r
 # The game's combat code, with what it needs to build as a unit test on any system.
 PROJECT = {
     "CMakeLists.txt": """
-        cmake_minimum_required(VERSION 3.16)
+        cmake_minimum_required(VERSION 4.4)
         project(combat CXX)
         add_executable(dropped_weapon dropped_weapon.cpp game/combat.cpp)
         enable_testing()

@@ -31,8 +31,8 @@ class Colour(StrEnum):
 class Branch(BaseModel):
     label: str
     colour: Colour = Colour.RED
-    children: list["Branch"] = []
-    twin: "Branch | None" = None
+    children: list[Branch] = []
+    twin: Branch | None = None
 
 
 class Circle(BaseModel):

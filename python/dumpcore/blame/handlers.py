@@ -1,16 +1,11 @@
 """Handlers of `abort` and `terminate`. They are the program's own code, and the same for every bug."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from dumpcore.blame.known_frames import HANDLER_CALLERS, HANDLER_CODES
 from dumpcore.blame.names import plain_name
 from dumpcore.blame.rules import is_runtime_module
-
-if TYPE_CHECKING:
-    from dumpcore.report import CrashException, Frame
+lazy from dumpcore.report import CrashException, Frame
 
 _FRAMES_SEARCHED = 24
 _DEEPEST_UNNAMED_HANDLER = 6

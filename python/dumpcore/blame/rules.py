@@ -1,20 +1,18 @@
 """Which frames are to blame: the built-in table, and a project's additions to it."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
+lazy import tomllib
 
 from dumpcore.blame import known_frames
 from dumpcore.blame.names import plain_name
 from dumpcore.errors import RequestError
-
-if TYPE_CHECKING:
-    from dumpcore.report import Frame
+lazy from dumpcore.files import as_utf8
+lazy from dumpcore.report import Frame
 
 RULES_FILE = "dumpcore-rules.toml"
 Action = Literal["skip", "prefix", "blame"]
@@ -129,10 +127,6 @@ def active_rules() -> Rules:
 def _parse(content: bytes) -> Rules:
     if not content:
         return Rules()
-    import tomllib
-
-    from dumpcore.files import as_utf8
-
     project = tomllib.loads(as_utf8(content).decode())
     for action, section in project.items():
         if action not in _ACTIONS or not isinstance(section, dict):

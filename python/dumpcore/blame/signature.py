@@ -4,20 +4,16 @@ It is the kind of fault and the first function to blame. Callers, lines, address
 read or wrote are left out, because each varies for one bug.
 """
 
-from __future__ import annotations
-
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import PureWindowsPath
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from dumpcore.blame.handlers import handler_depth
 from dumpcore.blame.names import plain_name
 from dumpcore.blame.rules import Rules, active_rules
-
-if TYPE_CHECKING:
-    from dumpcore.report import CrashException, Frame
+lazy from dumpcore.report import CrashException, Frame
 
 # Raise it with any change that gives a stack another signature: saved runs are then signed again.
 VERSION = 2

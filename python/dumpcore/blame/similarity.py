@@ -1,18 +1,13 @@
 """How alike two stacks are."""
 
-from __future__ import annotations
-
 import heapq
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from dumpcore.blame.names import plain_name
 from dumpcore.blame.rules import Rules, active_rules
-
-if TYPE_CHECKING:
-    from dumpcore.report import Frame
+lazy from dumpcore.report import Frame
 
 _DEPTH = 12
 # Each frame counts this much of the one above it: the top says most about a bug, and `main` nothing.

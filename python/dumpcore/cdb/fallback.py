@@ -8,6 +8,9 @@ from dumpcore.cdb.settings import find_cdb, timeout_seconds
 from dumpcore.errors import DumpcoreError, RequestError
 from dumpcore.report import Report
 from dumpcore.symbols import Scope
+lazy from dumpcore.cdb.merge import merge
+lazy from dumpcore.cdb.session import run_cdb
+lazy from dumpcore.cdb.transcript import parse
 
 CdbMode = Literal["auto", "always", "never"]
 
@@ -36,10 +39,6 @@ class Fallback:
             report.warnings.append(f"cdb was not run: {error}")
 
     def _consult(self, report: Report, source: str | bytes, scope: Scope) -> list[str]:
-        from dumpcore.cdb.merge import merge
-        from dumpcore.cdb.session import run_cdb
-        from dumpcore.cdb.transcript import parse
-
         if self._cdb is None:
             return ["cdb was not found: install Debugging Tools for Windows, or set DUMP_MCP_CDB_PATH"]
         size = len(source) if isinstance(source, bytes) else Path(source).stat().st_size

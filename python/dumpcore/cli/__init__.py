@@ -5,6 +5,9 @@ import gc
 import io
 import os
 import sys
+lazy from difflib import get_close_matches
+
+lazy from cyclopts import App, CycloptsError
 
 from dumpcore.errors import DumpcoreError
 from dumpcore.text import printable
@@ -25,8 +28,6 @@ def main() -> None:
     """Run one command and exit: 0 done, 1 could not do the job, 2 wrong usage, 3 new buckets."""
     # What is imported lives to the end, so the collector need not search it: not now, later or at exit.
     gc.disable()
-    from cyclopts import App, CycloptsError
-
     about = (
         "Read Windows crash dumps and say why each crashed. `dumpcore PATH...` is `dumpcore triage PATH...`."
     )
@@ -63,8 +64,6 @@ def main() -> None:
 
 def _other_reading(first: str) -> str:
     """A misspelt command is taken for a path to triage."""
-    from difflib import get_close_matches
-
     if first in COMMANDS or os.path.lexists(first):
         return ""
     return "".join(

@@ -8,6 +8,7 @@ from cyclopts import Parameter
 from dumpcore.cli.options import Common
 from dumpcore.errors import DumpError
 from dumpcore.intake.discovery import expand
+lazy from dumpcore.cli.report_page import show
 
 Flag = Annotated[bool, Parameter(negative=())]
 
@@ -52,7 +53,5 @@ def analyze(
         if json:
             sys.stdout.buffer.write(dump.report.model_dump_json(ensure_ascii=True).encode() + b"\n")
         else:
-            from dumpcore.cli.report_page import show
-
             source = analyzer.sources.excerpt(dump.report) if analyzer.sources else None
             show(dump, source, all_threads=all_threads)

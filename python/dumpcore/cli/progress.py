@@ -4,6 +4,9 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+lazy from rich import progress as bars
+lazy from rich.console import Console
+
 from dumpcore.symbols import Download, SymbolFinder
 from dumpcore.text import printable
 
@@ -14,9 +17,6 @@ def progress(finder: SymbolFinder, *, quiet: bool) -> Iterator[Callable[[int, in
     if quiet or not sys.stderr.isatty():
         yield lambda done, total: None
         return
-    from rich import progress as bars
-    from rich.console import Console
-
     columns = (
         bars.TextColumn("{task.description}", markup=False),
         bars.BarColumn(),

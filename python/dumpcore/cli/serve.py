@@ -4,6 +4,10 @@ import os
 from pathlib import Path
 
 from dumpcore.cli.options import Common
+lazy from dumpcore.server.app import create_server
+lazy from dumpcore.server.journal import Recorder
+lazy from dumpcore.server.registry import Options
+lazy from dumpcore.store import check_workspace
 
 
 def serve(*, workspace: Path | None = None, journal: bool = False, common: Common | None = None) -> None:
@@ -16,11 +20,6 @@ def serve(*, workspace: Path | None = None, journal: bool = False, common: Commo
     journal
         Keep the newest tool calls and their answers, for `dumpcore workbench` to replay.
     """
-    from dumpcore.server.app import create_server
-    from dumpcore.server.journal import Recorder
-    from dumpcore.server.registry import Options
-    from dumpcore.store import check_workspace
-
     common = common or Common()
     # A wrong option stops the server now, and not each call later.
     common.analyzer()

@@ -3,7 +3,7 @@
 import sys
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from cyclopts import Parameter, validators
 
@@ -12,9 +12,12 @@ from dumpcore.cli.progress import progress
 from dumpcore.errors import RequestError
 from dumpcore.triage.exports import ROW_FORMATS, RowWriter, write_buckets
 from dumpcore.triage.run import Plan, Run
-
-if TYPE_CHECKING:
-    from dumpcore.triage.survey import Survey
+lazy from dumpcore.cli.bucket_table import print_buckets
+lazy from dumpcore.graph import Graph
+lazy from dumpcore.store import user_store
+lazy from dumpcore.triage import saved
+lazy from dumpcore.triage.page import write_page
+lazy from dumpcore.triage.survey import Survey
 
 _Count = Annotated[int | None, Parameter(validator=validators.Number(gt=0))]
 _NEW_BUCKETS = 3
@@ -79,8 +82,6 @@ def triage(
     if by_row and run.unreadable:
         print(f"{run.unreadable:,} of {run.done:,} inputs could not be read.", file=sys.stderr)
     if wants_buckets:
-        from dumpcore.graph import Graph
-
         survey = run.survey(Graph())
         if rows:
             rows.release(survey.standings)
@@ -89,19 +90,15 @@ def triage(
             sys.exit(_NEW_BUCKETS)
 
 
-def _present(survey: "Survey", form: str, html: Path | None) -> None:
+def _present(survey: Survey, form: str, html: Path | None) -> None:
     if (html or form == "json") and len(survey.buckets) > _MANY_BUCKETS:
         print(f"Diagnosing a sample from each of {len(survey.buckets):,} buckets.", file=sys.stderr)
     try:
         if html:
-            from dumpcore.triage.page import write_page
-
             write_page(survey, html)
         if form == "json":
             write_buckets(survey, sys.stdout.buffer)
         elif form == "table":
-            from dumpcore.cli.bucket_table import print_buckets
-
             print_buckets(survey)
     finally:
         survey.save_verdicts()
@@ -117,9 +114,6 @@ def saved_runs(*, delete: str | None = None) -> None:
     delete
         Delete the run of this name instead. Its buckets then count as never seen.
     """
-    from dumpcore.store import user_store
-    from dumpcore.triage import saved
-
     store = user_store()
     if delete is not None:
         saved.delete_run(store, delete)

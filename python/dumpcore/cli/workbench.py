@@ -5,6 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
+lazy from dumpcore.workbench.launch import launch
+
 
 def workbench(
     *command: str,
@@ -28,6 +30,4 @@ def workbench(
     patience
         Seconds without an answer or progress before the page says that the server may be hung.
     """
-    from dumpcore.workbench.launch import launch
-
     launch(command, workspace=workspace, port=port, patience=patience, browser=not no_browser)

@@ -1,6 +1,6 @@
 """The faulting pointer, divisor or call target in the words of the source, where a PDB gives them."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from dumpcore.blame.names import plain_name
 from dumpcore.diagnosis.access import NULL_REGION, Access
@@ -8,9 +8,7 @@ from dumpcore.diagnosis.scene import Scene
 from dumpcore.diagnosis.tables.routines import ARGUMENT_USES
 from dumpcore.diagnosis.wording import called, familiar, place
 from dumpcore.report import Frame
-
-if TYPE_CHECKING:
-    from dumpcore.inspection.operands import Operand, Operands
+lazy from dumpcore.inspection.operands import Operand, Operands
 
 
 class Named(NamedTuple):
@@ -55,13 +53,13 @@ def divisor(scene: Scene) -> Named | None:
     return _named(found.divisor, scene.frames[0]) if found and found.divisor else None
 
 
-def _operands(scene: Scene, frame: Frame | None) -> "Operands | None":
+def _operands(scene: Scene, frame: Frame | None) -> Operands | None:
     # Only a frame with a source file has the records that name things.
     has_records = frame and frame.file and frame.trust not in ("unreal", "cdb")
     return scene.dump.operands(scene.thread_id, frame.index) if frame and has_records else None
 
 
-def _named(operand: "Operand", frame: Frame) -> Named | None:
+def _named(operand: Operand, frame: Frame) -> Named | None:
     if not operand.expression:
         return None
     subject = f"`{operand.expression}`" + (f" (`{familiar(operand.type)}`)" if operand.type else "")
@@ -73,7 +71,7 @@ def _named(operand: "Operand", frame: Frame) -> Named | None:
     return Named(subject, None if operand.value is None else operand.value - operand.offset, None, origin)
 
 
-def _given_as(scene: Scene, operand: "Operand", top: Frame) -> str | None:
+def _given_as(scene: Scene, operand: Operand, top: Frame) -> str | None:
     """What the caller wrote for a bad `this`, which on x64 is the first argument."""
     caller = next(iter(scene.frames[1:]), None)
     if operand.expression != "this" or top.inlined or scene.report.system.arch != "x64":

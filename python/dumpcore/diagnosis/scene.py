@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from dumpcore import _native
 from dumpcore.blame.rules import Rules, active_rules
@@ -11,7 +11,6 @@ from dumpcore.diagnosis.wording import called, place
 from dumpcore.dump import Dump
 from dumpcore.report import Confidence, Finding, Frame, Thread
 
-Result = TypeVar("Result")
 _LONGEST_STACK = 1 << 20
 
 
@@ -34,7 +33,7 @@ class Scene:
         self.ip = int(exception.instruction_address, 16) if exception else 0
         self._shared: dict[object, Any] = {}
 
-    def shared(self, work: Callable[["Scene"], Result]) -> Result:
+    def shared[Result](self, work: Callable[[Scene], Result]) -> Result:
         """The result of `work`, which runs once however many rules ask."""
         if work not in self._shared:
             self._shared[work] = work(self)

@@ -1,11 +1,8 @@
 """What a problem keeps of its crash, so that it outlives the dump."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING
 
 from pydantic import AwareDatetime, ValidationError
 
@@ -16,10 +13,8 @@ from dumpcore.blame.similarity import stack_names
 from dumpcore.graph.models import GraphModel
 from dumpcore.graph.rules import CRASH_KEY
 from dumpcore.report import Frame
-
-if TYPE_CHECKING:
-    from dumpcore.graph.records import Node
-    from dumpcore.report import Module, Report
+lazy from dumpcore.graph.records import Node
+lazy from dumpcore.report import Module, Report
 
 _KEPT_FRAMES = 24
 _KEY_FRAMES = 4

@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from dumpcore.errors import RequestError
 from dumpcore.files import as_utf8, staged
@@ -28,7 +28,6 @@ from dumpcore.text import encodable
 
 FOLDER_NAME = ".debug-thinking-mcp"
 NODES, EDGES, SUMMARY = "nodes.jsonl", "edges.jsonl", "graph-metadata.json"
-Record = TypeVar("Record", Node, Edge)
 
 
 def was_imported(db: sqlite3.Connection, folder: Path) -> bool:
@@ -106,7 +105,9 @@ def _write(folder: Path, files: dict[str, Iterable[dict[str, Any]]]) -> None:
         raise RequestError("export_failed", f"Cannot write to {folder}: {error}") from error
 
 
-def _read(path: Path, build: Callable[[dict[str, Any]], Record], bad: list[str]) -> dict[str, Record]:
+def _read[Record: (Node, Edge)](
+    path: Path, build: Callable[[dict[str, Any]], Record], bad: list[str]
+) -> dict[str, Record]:
     """A file's records by id. Of two lines with one id the last wins, as it does in debug-thinking."""
     records = {}
     for number, line in _lines(path):

@@ -1,7 +1,5 @@
 """The graph's front door."""
 
-from __future__ import annotations
-
 import logging
 import math
 import os
@@ -9,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from sqlite3 import Connection
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dumpcore.errors import RequestError
 from dumpcore.graph import edit, exchange, recurrence, rules, suggestions, views
@@ -18,9 +16,7 @@ from dumpcore.graph.models import Activity, Changed, Created, EarlierProblem, Ma
 from dumpcore.graph.records import get_edge, get_node
 from dumpcore.graph.search import MIN_SIMILARITY, search
 from dumpcore.store import workspace_folder, workspace_store
-
-if TYPE_CHECKING:
-    from dumpcore.report import Report
+lazy from dumpcore.report import Report
 
 MAX_LIMIT = 100
 EARLIER_PROBLEMS = 3

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import pairwise
 
+lazy from snowballstemmer.porter_stemmer import PorterStemmer  # type: ignore[import-untyped]
+
 HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 HIRAGANA = "\u3041-\u309f"
 KATAKANA = "\u30a1-\u30fa\u30fc-\u30ff"
@@ -77,8 +79,6 @@ def is_unspaced(found: Iterable[str]) -> bool:
 @lru_cache(maxsize=1 << 16)
 def stem(word: str) -> str:
     # Porter's algorithm is frozen, unlike its successor, so stored terms stay valid.
-    from snowballstemmer.porter_stemmer import PorterStemmer  # type: ignore[import-untyped]
-
     word = word[:_LONGEST_TERM]
     return str(PorterStemmer().stemWord(word)) if len(word) > 3 and word.isascii() else word
 

@@ -1,11 +1,11 @@
 """Other spellings and forms of a query's words, by rule."""
 
 import json
+import operator
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import pairwise
-from os.path import commonprefix
+from itertools import pairwise, takewhile
 from sqlite3 import Connection
 
 from dumpcore.graph.terms import stem, terms, weight
@@ -99,7 +99,7 @@ def _neighbours(db: Connection, stems: list[str]) -> list[tuple[str, str]]:
 
 def _likeness(asked: str, term: str) -> float:
     """One starts with the other, as "gyro" and "gyroscope" do, or they differ by a slip of the finger."""
-    shared = len(commonprefix([asked, term]))  # noqa: RUF071
+    shared = sum(takewhile(bool, map(operator.eq, asked, term, strict=False)))
     first, second = asked[shared:], term[shared:]
     if shared > 3 and not (first and second):
         return PART

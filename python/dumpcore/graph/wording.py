@@ -100,7 +100,7 @@ class Wording:
         if HANGUL[0] <= stretch[0] <= HANGUL[-1]:
             # A Korean noun of one syllable is written together with its particle.
             self.literal.append(Reading((pieces[0],), frozenset(stretch[0]), PART_OF_A_WORD))
-        self.tokens += map(Token, stretch, pieces)
+        self.tokens += map(Token, stretch, pieces, strict=False)
 
     def _new(self, weights: list[float]) -> tuple[int, ...]:
         self.weights += weights

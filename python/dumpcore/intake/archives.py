@@ -9,6 +9,7 @@ from typing import IO
 from dumpcore.errors import DumpError
 from dumpcore.intake.crash import Crash, is_dump, is_url, is_zip, unreadable
 from dumpcore.intake.unreal import is_bundle_name, is_context, paired
+lazy from dumpcore.intake.remote import open_remote
 
 # zipfile raises RuntimeError for an encrypted member, and ValueError for a damaged name or offset.
 DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
@@ -23,8 +24,6 @@ class Archive:
         with ExitStack() as stack:
             source: str | IO[bytes] = file
             if is_url(file):
-                from dumpcore.intake.remote import open_remote
-
                 source = stack.enter_context(open_remote(file))
             self._zip = stack.enter_context(zipfile.ZipFile(source))
             self.close = stack.pop_all().close

@@ -27,7 +27,7 @@ class Crash(NamedTuple):
     member: str | None = None
     stamp: str | None = None
     error: DumpError | None = None
-    companions: tuple["Crash", ...] = ()
+    companions: tuple[Crash, ...] = ()
     is_bundle: bool = False
     neighbours: tuple[str, ...] | None = None
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+lazy import glob
 
 from dumpcore.errors import DumpError, RequestError
 from dumpcore.intake import crashpad
@@ -23,6 +24,8 @@ from dumpcore.intake.unreal import (
 )
 from dumpcore.symbols.folders import module_files
 from dumpcore.urls import Url
+lazy from dumpcore.intake.archives import members
+lazy from dumpcore.intake.remote import remote_files
 
 
 def discover(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Crash]:
@@ -112,8 +115,6 @@ def expand(path: str) -> list[str]:
     """What a path stands for, which must exist. The shells of Windows leave wildcards and `~` to programs."""
     if is_url(path) or os.path.lexists(_split(path)[0]):
         return [path]
-    import glob
-
     # In `"C:\my crashes\"`, as tab completion writes it, the last quote counts as escaped.
     pattern = os.path.expanduser(path.removesuffix('"'))  # noqa: PTH111
     # On Windows, brackets are more often part of a folder's name than a set of characters.
@@ -126,8 +127,6 @@ def expand(path: str) -> list[str]:
 def _under(path: str, beside: Callable[[str], tuple[str | None, bool]]) -> Iterable[Crash]:
     file, member = _split(path)
     if is_url(path):
-        from dumpcore.intake.remote import remote_files
-
         found = [Crash(file, member=member)] if member else remote_files(path)
         found = [_completed(found[0])] if [it.path for it in found] == [path] else paired(found)
     elif os.path.isdir(path):  # noqa: PTH112 - a shell's wildcard brings thousands of paths
@@ -150,8 +149,6 @@ def _look_into(folder: str) -> tuple[str | None, bool]:
 def _unpacked(files: Iterable[Crash]) -> Iterator[Crash]:
     for crash in files:
         if crash.member is None and not crash.error and is_zip(crash.file):
-            from dumpcore.intake.archives import members
-
             yield from members(crash)
         else:
             yield crash

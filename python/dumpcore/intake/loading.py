@@ -1,7 +1,5 @@
 """Turns a crash that is packed or remote into something that the engine reads."""
 
-from __future__ import annotations
-
 import io
 import os
 import threading
@@ -10,16 +8,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, NamedTuple
+from typing import IO, NamedTuple
+lazy import gzip
+lazy import tempfile
 
 from dumpcore.errors import DumpError
 from dumpcore.intake.crash import Crash, is_dump, is_gzip, is_url, unreadable
 from dumpcore.intake.discovery import locate
 from dumpcore.intake.neighbours import is_log, logs_of, names_beside
 from dumpcore.intake.unreal import is_bundle, is_context, split, unbundle
-
-if TYPE_CHECKING:
-    from dumpcore.intake.archives import Archive
+lazy from dumpcore.intake.archives import DAMAGE, Archive
+lazy from dumpcore.intake.remote import open_remote
 
 # A full-memory dump packs to a tenth or so. Past both the floor and the ratio, it is a decompression bomb.
 LARGEST_UNPACKED = 64 << 30
@@ -68,8 +67,6 @@ class Loader:
             raise crash.error
         if crash.is_plain:
             return Loaded(crash.file, crash.folder, crash.companions[0].file if crash.companions else None)
-        from dumpcore.intake.archives import DAMAGE
-
         try:
             with self.open(crash) as (stream, limit):
                 head = stream.read(_IN_MEMORY)
@@ -95,8 +92,6 @@ class Loader:
 
     def _text(self, crash: Crash) -> bytes | None:
         """A companion file, less the middle of a long one. A crash is read without one that cannot be had."""
-        from dumpcore.intake.archives import DAMAGE
-
         with suppress(*DAMAGE, DumpError), self.open(crash) as (stream, limit):
             chunks = islice(iter(lambda: stream.read(_IN_MEMORY), b""), limit // _IN_MEMORY)
             return next(chunks, b"") + b"".join(deque(chunks, _PACKED_TEXT // _IN_MEMORY))
@@ -115,8 +110,6 @@ class Loader:
                 packed = stream.seek(0, io.SEEK_END)
                 stream.seek(0)
             if is_gzip(crash.member or crash.file):
-                import gzip
-
                 stream = stack.enter_context(gzip.open(stream))  # type: ignore[arg-type]
             yield stream, min(LARGEST_UNPACKED, max(RATIO_FLOOR, packed * LARGEST_RATIO))
 
@@ -126,8 +119,6 @@ class Loader:
 
     @contextmanager
     def _archive(self, file: str) -> Iterator[Archive]:
-        from dumpcore.intake.archives import Archive
-
         # Opening an archive reads its whole index, which must not happen once for each member.
         with self._lock:
             archive = self._archives[file] = self._archives.get(file) or Archive(file)
@@ -171,8 +162,6 @@ def _unbundled(chunks: Iterable[bytes], folder: str | None) -> Loaded:
 
 @contextmanager
 def _open_file(file: str) -> Iterator[IO[bytes]]:
-    from dumpcore.intake.remote import open_remote
-
     with open_remote(file) if is_url(file) else Path(file).open("rb") as stream:
         yield stream
 
@@ -181,8 +170,6 @@ def _copy(chunk: bytes, stream: IO[bytes], limit: int, scratch: ExitStack) -> st
     # The start of a foreign file is enough for the engine to say what it is.
     if len(chunk) < _IN_MEMORY or not chunk.startswith(b"MDMP"):
         return chunk
-    import tempfile
-
     path = Path(scratch.enter_context(tempfile.TemporaryDirectory(prefix="dumpcore-")), "crash.dmp")
     with path.open("wb") as copy:
         while chunk:

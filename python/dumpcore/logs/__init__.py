@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 
 from dumpcore.errors import RequestError
 from dumpcore.intake import Log
+lazy from dumpcore.logs.entries import read_page
+lazy from dumpcore.logs.levels import RANKS
 
 Level = Literal["all", "warning", "error"]
 
@@ -46,9 +48,6 @@ class Logs(NamedTuple):
 
         They take about `room` characters at most. A page may be short, or empty, where matches are far apart.
         """
-        from dumpcore.logs.entries import read_page
-        from dumpcore.logs.levels import RANKS
-
         if level not in RANKS or limit < 1:
             raise RequestError("invalid_request", "level must be all, warning or error, and limit at least 1")
         log = self.named(name)

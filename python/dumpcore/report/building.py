@@ -1,7 +1,6 @@
 """Makes a `Report` from what the engine found."""
 
 from collections.abc import Callable
-from typing import Generic, TypeVar
 
 from pydantic import BaseModel
 
@@ -10,8 +9,6 @@ from dumpcore.report.base import collector_paused
 from dumpcore.report.crash import Report
 from dumpcore.report.modules import Module
 from dumpcore.report.stack import Frame
-
-_M = TypeVar("_M", bound=BaseModel)
 
 
 def _setter(slot: str) -> Callable[[BaseModel, object], None]:
@@ -22,10 +19,10 @@ _SET_VALUES, _SET_NAMES = _setter("__dict__"), _setter("__pydantic_fields_set__"
 _SET_EXTRA, _SET_PRIVATE = _setter("__pydantic_extra__"), _setter("__pydantic_private__")
 
 
-class _Maker(Generic[_M]):
+class _Maker[M: BaseModel]:
     """Does what `model_construct` does, for values that the engine has typed, in a tenth of its time."""
 
-    def __init__(self, model: type[_M]) -> None:
+    def __init__(self, model: type[M]) -> None:
         self._model = model
         self.blank: dict[str, object] = {
             name: None if field.is_required() else field.default for name, field in model.model_fields.items()
@@ -33,7 +30,7 @@ class _Maker(Generic[_M]):
         # Every field counts as set, so an assignment adds nothing and the instances can share this.
         self._names = set(self.blank)
 
-    def make(self, records: list[dict[str, object]]) -> list[_M]:
+    def make(self, records: list[dict[str, object]]) -> list[M]:
         model, names, new = self._model, self._names, object.__new__
         instances = [new(model) for _ in records]
         for instance, values in zip(instances, records, strict=True):

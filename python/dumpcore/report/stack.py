@@ -17,7 +17,7 @@ class Variable(Model):
     type: str
     state: Literal["available", "optimized_out", "not_in_dump"]
     value: str | None = None
-    children: list["Variable"] | None = None
+    children: list[Variable] | None = None
 
 
 class Frame(Model):

@@ -2,10 +2,9 @@
 
 import json
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 Answer = dict[str, Any]
-Item = TypeVar("Item")
 
 # In characters of JSON. The margin under 8,000 is for the envelope and the paging fields.
 DEFAULT_BUDGET = 7_800
@@ -37,7 +36,7 @@ def shorten(value: Any) -> Any:
     return clip(value) if isinstance(value, str) else value
 
 
-def fit(items: Sequence[Item], room: int, show: Callable[[Item], Any] = lambda item: item) -> list[Any]:
+def fit[Item](items: Sequence[Item], room: int, show: Callable[[Item], Any] = lambda item: item) -> list[Any]:
     """The leading items, as `show` gives them, that fit in `room` characters; the first one in any case."""
     shown: list[Any] = []
     for item in items:
@@ -49,7 +48,7 @@ def fit(items: Sequence[Item], room: int, show: Callable[[Item], Any] = lambda i
     return shown
 
 
-def page(
+def page[Item](
     answer: Answer,
     key: str,
     items: Sequence[Item],

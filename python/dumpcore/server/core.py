@@ -4,7 +4,7 @@ import functools
 import inspect
 import os
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import anyio
 import anyio.to_thread
@@ -22,9 +22,6 @@ from dumpcore.server.schema import trim
 from dumpcore.settings import Settings
 from dumpcore.store import Store
 from dumpcore.workspace.history import History
-
-T = TypeVar("T")
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 RECORDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
@@ -55,7 +52,9 @@ class Server(MCPServer[None]):
         # Tools that refuse an argument which they do not know. The SDK would drop it without a word.
         self.strict_tools: set[str] = set()
 
-    def answers(self, annotations: ToolAnnotations) -> Callable[[Function], Function]:
+    def answers[Function: Callable[..., Any]](
+        self, annotations: ToolAnnotations
+    ) -> Callable[[Function], Function]:
         """Make a tool of a function that returns an `Answer` or raises a `DumpcoreError`.
 
         A plain function runs through `blocking`. An async one must keep the event loop free itself.
@@ -74,7 +73,7 @@ class Server(MCPServer[None]):
 
         return add
 
-    async def blocking(self, work: Callable[[], T]) -> T:
+    async def blocking[T](self, work: Callable[[], T]) -> T:
         """Run `work` on a thread. Cancellation or the analysis timeout stops the wait, and it ends alone."""
         seconds = self.config.analyze_timeout_seconds
         with anyio.move_on_after(seconds):

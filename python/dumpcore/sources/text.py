@@ -27,7 +27,7 @@ class SourceText:
     text: str
 
     @classmethod
-    def decode(cls, data: bytes) -> "SourceText":
+    def decode(cls, data: bytes) -> SourceText:
         """A BOM names the encoding. Without one, a file that is not UTF-8 is in the legacy code page."""
         bom = next((mark for mark in _BOMS if data.startswith(mark)), b"")
         try:

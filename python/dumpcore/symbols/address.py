@@ -18,7 +18,7 @@ class Address:
     authorization: str | None = field(repr=False)
 
     @classmethod
-    def parse(cls, text: str) -> "Address":
+    def parse(cls, text: str) -> Address:
         try:
             parts = urlsplit(text)
             host, _port = parts.hostname, parts.port

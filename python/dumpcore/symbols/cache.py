@@ -9,6 +9,7 @@ import time
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+lazy from hashlib import sha256
 
 from dumpcore import _native
 from dumpcore.environment import whole_number
@@ -88,8 +89,6 @@ class Cache:
 
     def _own_folder(self) -> str:
         # Two sources can hold different files under one id, such as a stripped PDB and the full one.
-        from hashlib import sha256
-
         return os.path.join(_own_root(), sha256(os.fsencode(self._source)).hexdigest()[:12])
 
     def _target(self, wanted: Wanted) -> str:

@@ -19,7 +19,7 @@ def stamp_of(path: str) -> Stamp | None:
     """None when nothing can be reached at `path`."""
     try:
         status = os.stat(path)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return status.st_mtime_ns, status.st_size if stat.S_ISREG(status.st_mode) else -1, status.st_ino
 

@@ -44,7 +44,7 @@ class Connection:
             self._client = httpx2.Client(
                 headers=headers, timeout=self._timeout, follow_redirects=True, max_redirects=10
             )
-        except (ValueError, ImportError, httpx2.InvalidURL):
+        except ValueError, ImportError, httpx2.InvalidURL:
             raise SymbolError("server_unreachable", "the proxy in the environment cannot be used") from None
         weakref.finalize(self, self._client.close)
 
@@ -96,7 +96,7 @@ class Connection:
             raise _TransientError(f"it did not answer within {self._timeout} s") from None
         except httpx2.ConnectError as error:
             raise _TransientError(f"cannot connect: {error}") from None
-        except (httpx2.TooManyRedirects, httpx2.UnsupportedProtocol, httpx2.InvalidURL):
+        except httpx2.TooManyRedirects, httpx2.UnsupportedProtocol, httpx2.InvalidURL:
             raise SymbolError("server_refused", "its redirects lead nowhere") from None
         except httpx2.HTTPError as error:
             raise _TransientError(f"the transfer broke off ({type(error).__name__})") from None

@@ -3,13 +3,11 @@
 import threading
 import weakref
 from collections import OrderedDict
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from dumpcore._native import Binary, Symbols
 from dumpcore.errors import DumpcoreError
 from dumpcore.symbols.disk import Stamp
-
-Native = TypeVar("Native", Binary, Symbols)
 
 _KEPT_FILES = 128
 _KEPT_HEADERS = 50_000
@@ -23,7 +21,7 @@ class Header(NamedTuple):
     debug_id: str | None
 
 
-class File(Generic[Native]):
+class File[Native: (Binary, Symbols)]:
     def __init__(self, path: str, stamp: Stamp, native: Native) -> None:
         self.path = path
         self.native: Native = native
@@ -34,7 +32,7 @@ def id_of(native: Binary | Symbols) -> str:
     return native.code_id if isinstance(native, Binary) else native.debug_id
 
 
-class Shelf(Generic[Native]):
+class Shelf[Native: (Binary, Symbols)]:
     """Files of one kind. One stays loaded while a scope holds it or it is among the latest used."""
 
     def __init__(self, kind: type[Native]) -> None:

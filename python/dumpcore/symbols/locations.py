@@ -9,6 +9,7 @@ from dumpcore.errors import SymbolError
 from dumpcore.symbols.folders import Tree
 from dumpcore.symbols.stores import Store, is_marked_store
 from dumpcore.symbols.wanted import Place
+lazy from dumpcore.symbols.servers import Server
 
 MICROSOFT = "https://msdl.microsoft.com/download/symbols"
 
@@ -75,8 +76,6 @@ class _SymbolPath:
         tokens = [token.strip() for token in tokens if token.strip()]
         for position, token in enumerate(tokens, 1):
             if _is_url(token):
-                from dumpcore.symbols.servers import Server
-
                 yield Server(token, cache)
             elif position == len(tokens):
                 yield Store(self._existing(token), cache)

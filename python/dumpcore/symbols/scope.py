@@ -7,6 +7,7 @@ import time
 import weakref
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
+lazy from concurrent.futures import CancelledError, ThreadPoolExecutor
 
 from dumpcore._native import Catalog, ModuleKey, Need
 from dumpcore.report import Report
@@ -119,8 +120,6 @@ class Scope:
     def _fetch(self, searches: list[Search]) -> None:
         if not searches:
             return
-        from concurrent.futures import CancelledError, ThreadPoolExecutor
-
         abandoned = threading.Event()
 
         def tell(download: Download) -> None:

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from dumpcore._native import Binary, Symbols
 from dumpcore.symbols.disk import Stamp, is_file, settled, stamp_of
-from dumpcore.symbols.loaded import File, Header, Native, Shelf, Shelves
+from dumpcore.symbols.loaded import File, Header, Shelf, Shelves
 from dumpcore.symbols.wanted import Download, ModuleIds, Place, Trail, Wanted
 
 # A file of another build may be rebuilt into the right one. The newest are watched; time covers the rest.
@@ -90,7 +90,9 @@ class Search:
         # Microsoft publishes only stripped PDBs for Windows.
         return file is not None and (self.is_system or file.native.coverage == "full")
 
-    def _matches(self, wanted: Wanted, shelf: Shelf[Native], rejects: list[Reject]) -> Iterator[File[Native]]:
+    def _matches[Native: (Binary, Symbols)](
+        self, wanted: Wanted, shelf: Shelf[Native], rejects: list[Reject]
+    ) -> Iterator[File[Native]]:
         if not wanted.is_safe:
             return
         seen = set()

@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
 
 from dumpcore.errors import SymbolError
 from dumpcore.files import replace
@@ -14,9 +13,7 @@ from dumpcore.symbols.cache import Cache, expand
 from dumpcore.symbols.disk import spelled
 from dumpcore.symbols.pointers import POINTER, Pointers
 from dumpcore.symbols.wanted import Trail, Wanted, packed
-
-if TYPE_CHECKING:
-    from dumpcore.symbols.http import Connection
+lazy from dumpcore.symbols.http import Connection
 
 
 class Server:
@@ -33,9 +30,7 @@ class Server:
         return self._cache.supply(wanted, trail, partial(self._download, wanted, trail))
 
     @cached_property
-    def _connection(self) -> "Connection":
-        from dumpcore.symbols.http import Connection
-
+    def _connection(self) -> Connection:
         return Connection(self._address)
 
     def _download(self, wanted: Wanted, trail: Trail, target: str) -> bool:

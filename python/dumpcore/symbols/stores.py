@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from functools import partial
+lazy import shutil
 
 from dumpcore.errors import SymbolError
 from dumpcore.symbols.cache import Cache, expand
@@ -61,7 +62,5 @@ class Store:
 
 
 def _copy(source: str, target: str) -> bool:
-    import shutil
-
     shutil.copyfile(source, target)
     return True

@@ -116,7 +116,7 @@ class Failure(NamedTuple):
     stamp: str | None = None
 
     @classmethod
-    def of(cls, crash: Crash, error: DumpcoreError, stamp: str | None) -> "Failure":
+    def of(cls, crash: Crash, error: DumpcoreError, stamp: str | None) -> Failure:
         return cls(crash, error.code, shown(error.message), stamp)
 
     def line_parts(self) -> tuple[str, str, str]:

@@ -6,14 +6,12 @@ import json
 import re
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 from dumpcore.text import printable
 from dumpcore.triage.compare import Standing
 from dumpcore.triage.entries import Entry, Outcome, json_lines, shown
-
-if TYPE_CHECKING:
-    from dumpcore.triage.survey import Survey
+lazy from dumpcore.triage.survey import Survey
 
 _COLUMNS = "path ok error dump_id kind signature build captured_at exception_code module function file line"
 # A spreadsheet runs a cell that starts with one of these as a formula.
@@ -84,7 +82,7 @@ class RowWriter:
                 self._out.write(line)
 
 
-def write_buckets(survey: "Survey", out: IO[bytes]) -> None:
+def write_buckets(survey: Survey, out: IO[bytes]) -> None:
     """One JSON object, written a bucket at a time."""
     head = survey.totals() | {"missing_symbols": survey.missing_symbols(), "errors": survey.errors()}
     out.write(f'{json.dumps(head).removesuffix("}")}, "buckets": ['.encode())

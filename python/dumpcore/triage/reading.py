@@ -1,7 +1,5 @@
 """Reads batches of crashes through the engine."""
 
-from __future__ import annotations
-
 import functools
 import os
 from collections import defaultdict, deque
@@ -79,7 +77,7 @@ class Reader:
 
     def read_all(self, work: Iterable[Sequence[Crash]], jobs: int | None) -> Generator[list[Outcome]]:
         """Each batch's outcomes, in order, while `jobs` threads read ahead."""
-        jobs = jobs or _usable_cores()
+        jobs = jobs or os.process_cpu_count() or 1
         pending: deque[Future[list[Outcome]]] = deque()
         with closing(self), ThreadPoolExecutor(jobs, "dumpcore-triage") as pool:
             try:
@@ -189,7 +187,3 @@ class Reader:
 def _indirect(batch: Sequence[Crash]) -> dict[int, Crash]:
     """By index, the crashes that are more than one plain file."""
     return {index: crash for index, crash in enumerate(batch) if crash.companions or not crash.is_plain}
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

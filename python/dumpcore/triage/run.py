@@ -1,14 +1,11 @@
 """One triage from start to end: finding, reading, saving and counting."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from dumpcore.blame.rules import active_rules
 from dumpcore.errors import RequestError
@@ -20,11 +17,10 @@ from dumpcore.triage.reading import Reader, batches
 from dumpcore.triage.saved import load_baseline
 from dumpcore.triage.saving import ReadAll, Saving
 from dumpcore.urls import path_without_credentials
-
-if TYPE_CHECKING:
-    from dumpcore.analyzer import Analyzer
-    from dumpcore.graph import Graph
-    from dumpcore.triage.survey import Survey
+lazy from dumpcore.analyzer import Analyzer
+lazy from dumpcore.graph import Graph
+lazy from dumpcore.triage.cluster import read_all
+lazy from dumpcore.triage.survey import Survey
 
 # Discovery runs this many times as fast as reading, up to a bound, so that progress soon has a total. It does
 # not before the readers have this many batches, which they would have to wait for.
@@ -87,8 +83,6 @@ class Run:
             raise RequestError("no_dumps", f"found no .dmp, .mdmp, .gz or .zip file in {places}")
 
     def survey(self, graph: Graph) -> Survey:
-        from dumpcore.triage.survey import Survey
-
         name, sessions = (
             (self.saving.name, self.saving.sessions) if self.saving else (None, self._plan.sessions)
         )
@@ -98,8 +92,6 @@ class Run:
         stamps = self.saving is not None
         traits = self._buckets or stamps
         if self._plan.cluster is not None:
-            from dumpcore.triage.cluster import read_all
-
             return functools.partial(
                 read_all, self._plan.cluster, self._plan.symbols, self._rules, traits, stamps
             )

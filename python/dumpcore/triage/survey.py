@@ -1,10 +1,8 @@
 """A finished run's buckets, as the table, the JSON, the page and MCP all show them."""
 
-from __future__ import annotations
-
 import functools
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dumpcore.blame import signature
 from dumpcore.blame.similarity import Neighbours
@@ -16,10 +14,8 @@ from dumpcore.triage.compare import ALARMING, STATUSES, Baseline, compare
 from dumpcore.triage.entries import shown
 from dumpcore.triage.traits import Traits
 from dumpcore.triage.verdicts import Verdict, Verdicts
-
-if TYPE_CHECKING:
-    from dumpcore.analyzer import Analyzer
-    from dumpcore.sources.tree import SourceContext
+lazy from dumpcore.analyzer import Analyzer
+lazy from dumpcore.sources.tree import SourceContext
 
 Json = dict[str, Any]
 

@@ -1,23 +1,19 @@
 """Each bucket's diagnosis: made from its best sample when it is first asked for, and saved with the run."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import Any, TypedDict
 
 from dumpcore.errors import DumpcoreError, DumpError, SourceError, StoreError
 from dumpcore.graph.crash import Crash
 from dumpcore.store import Store
 from dumpcore.triage.buckets import Bucket, Member
 from dumpcore.triage.saved import stored_path
-
-if TYPE_CHECKING:
-    from dumpcore.analyzer import Analyzer
-    from dumpcore.cdb import CdbMode
-    from dumpcore.report import Report
-    from dumpcore.sources.tree import SourceContext
+lazy from dumpcore.analyzer import Analyzer
+lazy from dumpcore.cdb import CdbMode
+lazy from dumpcore.report import Report
+lazy from dumpcore.sources.tree import SourceContext
 
 _FRAMES = 40
 _SOURCE_LINES = 5

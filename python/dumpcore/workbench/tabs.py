@@ -100,7 +100,7 @@ def _parse(content: bytes | None) -> Document | None:
         return None
     try:
         document: Document = json.loads(content, parse_constant=lambda _: None)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     return document if _has_tabs(document) else None
 

@@ -32,7 +32,7 @@ class FileChange:
     before: bytes | None
     after: bytes | None
 
-    def reversed(self) -> "FileChange":
+    def reversed(self) -> FileChange:
         return FileChange(self.path, self.after, self.before)
 
 

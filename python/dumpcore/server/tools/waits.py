@@ -1,14 +1,10 @@
 """The tool that says who waits for whom."""
 
-from typing import TYPE_CHECKING
-
 from dumpcore.server.arguments import DumpId, Offset
 from dumpcore.server.budget import Answer, clip, fit, page
 from dumpcore.server.core import READS, Server
 from dumpcore.server.shapes import present
-
-if TYPE_CHECKING:
-    from dumpcore.diagnosis.waits.models import Wait
+lazy from dumpcore.diagnosis.waits.models import Wait
 
 _KINDS = ("deadlock", "hang")
 _PATHS_BUDGET = 1200
@@ -23,7 +19,7 @@ def register(server: Server) -> None:
         with server.dumps.open(dump_id) as dump:
             report, found = dump.report, dump.wait_chains()
 
-        def show(wait: "Wait") -> Answer:
+        def show(wait: Wait) -> Answer:
             names = dict.fromkeys(filter(None, (report.threads[it].name for it in wait.thread_ids)))
             fields = wait.model_dump() | {"thread_ids": wait.thread_ids[:_LISTED_THREADS]}
             given = {key: it for key, it in fields.items() if it not in (None, []) and it is not False}
