@@ -13,6 +13,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FOR_ALL = {"report", "errors", "text", "urls", "_native"}
+reads_source = pytest.mark.skipif(sys.version_info < (3, 15), reason="Wine's Python cannot parse `lazy`")
 
 
 def blocks(language):
@@ -68,12 +69,14 @@ def test_links_lead_to_files_and_headings(page):
         assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
 
 
+@reads_source
 def test_the_architecture_lists_the_real_imports():
     table = (ROOT / "docs/architecture.md").read_text(encoding="utf-8").partition("## The package")[2]
     rows = re.findall(r"^\| `(\w+)` \|.*\|(.*)\|$", table, re.MULTILINE)
     assert {package: set(re.findall(r"\w+", uses)) for package, uses in rows} == imports()
 
 
+@reads_source
 def test_nothing_but_the_command_line_imports_a_front():
     users = {package for package, used in imports().items() if used & {"cli", "server", "workbench"}}
     assert users == {"cli"}

@@ -17,12 +17,12 @@ LIBRARIES = {
     "gcc": Path("/usr/lib/gcc/x86_64-w64-mingw32/12-win32/libgcc.a"),
     **{
         name: MINGW / f"lib{name}.a"
-        for name in ("advapi32", "dbghelp", "kernel32", "ntdll", "userenv", "ws2_32")
+        for name in ("advapi32", "dbghelp", "kernel32", "ntdll", "synchronization", "userenv", "ws2_32")
     },
 }
 
 
-def build_extension(sysroot: Path | None, release: bool, work: Path) -> None:
+def build_extension(python_version: str, sysroot: Path | None, release: bool, work: Path) -> None:
     """Leaves _native.pyd in the package. `sysroot` holds the target's standard library, if needed."""
     folder = work / "link"
     folder.mkdir(parents=True, exist_ok=True)
@@ -42,6 +42,7 @@ def build_extension(sysroot: Path | None, release: bool, work: Path) -> None:
         "PYO3_NO_PYTHON": "1",
     }
     command = ["cargo", "build", "--package=dumpcore-native", f"--target={TARGET}", f"--target-dir={work}"]
+    command.append(f"--features=pyo3/abi3-py{python_version.replace('.', '')}")
     subprocess.run([*command, *["--release"] * release], cwd=ROOT, env=environment, check=True)
     built = work / TARGET / ("release" if release else "debug") / "_native.dll"
     shutil.copyfile(built, ROOT / "python" / "dumpcore" / "_native.pyd")

@@ -6,12 +6,16 @@ from pathlib import Path, PureWindowsPath
 
 from scripts.windows.build import HERE, ROOT
 
-VERSION = "3.15"
-
 
 def windows_path(path: Path | str) -> str:
     """Wine shows the root folder as drive Z."""
     return str(PureWindowsPath(f"Z:{Path(path).resolve()}"))
+
+
+def version(python: Path) -> str:
+    """Such as 3.15, from the name of its DLL."""
+    (library,) = python.glob("python3??.dll")
+    return f"3.{library.stem[-2:]}"
 
 
 def install(python: Path, folder: Path) -> Path:
@@ -22,9 +26,10 @@ def install(python: Path, folder: Path) -> Path:
     packages = folder / "Lib" / "site-packages"
     export = ["uv", "export", "--frozen", "--no-hashes", "--no-emit-project"]
     requirements = subprocess.run(export, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout
-    platform = ["--python-platform=windows", f"--python-version={VERSION}"]
-    command = ["uv", "pip", "install", "--quiet", "--no-deps", *platform, f"--target={packages}", "-r", "-"]
+    platform = ["--python-platform=windows", f"--python-version={version(python)}"]
+    command = ["uv", "pip", "install", "--quiet", *platform, f"--target={packages}", "-r", "-"]
     subprocess.run(command, input=requirements, check=True)
     (packages / "dumpcore.pth").write_text(windows_path(ROOT / "python"), encoding="utf-8")
-    shutil.copy(HERE / "sitecustomize.py", packages)
+    for name in ("sitecustomize.py", "lazy_imports.py"):
+        shutil.copy(HERE / name, packages)
     return folder / "python.exe"

@@ -17,3 +17,7 @@ if sys.platform == "win32":
     vars(_winapi).pop("CopyFile2", None)
     # Dask reads the clock until it gives one value five times. Wine's is too fine for that to happen.
     time.time = _ticking_time
+    if sys.version_info < (3, 15):  # noqa: UP036
+        import lazy_imports
+
+        lazy_imports.install()

@@ -26,6 +26,9 @@ __asm__(".text\n.globl __chkstk\n__chkstk: jmp ___chkstk_ms");
 // MinGW's import library has only the pointers to these.
 __asm__(".text\n.globl pow\npow: jmp *__imp_pow(%rip)\n.globl powf\npowf: jmp *__imp_powf(%rip)");
 
+// A DLL's handlers run when it is unloaded, and Python never unloads an extension.
+int atexit(void (*handler)(void)) { return 0; }
+
 int _DllMainCRTStartup(void *module, unsigned long reason, void *reserved) {
     if (reason == PROCESS_ATTACH)
         for (const Initialiser *each = &first_initialiser; each < &last_initialiser; each++)

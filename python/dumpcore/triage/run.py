@@ -19,7 +19,7 @@ from dumpcore.triage.saving import ReadAll, Saving
 from dumpcore.urls import path_without_credentials
 lazy from dumpcore.analyzer import Analyzer
 lazy from dumpcore.graph import Graph
-lazy from dumpcore.triage.cluster import read_all
+lazy from dumpcore.triage import cluster
 lazy from dumpcore.triage.survey import Survey
 
 # Discovery runs this many times as fast as reading, up to a bound, so that progress soon has a total. It does
@@ -93,7 +93,7 @@ class Run:
         traits = self._buckets or stamps
         if self._plan.cluster is not None:
             return functools.partial(
-                read_all, self._plan.cluster, self._plan.symbols, self._rules, traits, stamps
+                cluster.read_all, self._plan.cluster, self._plan.symbols, self._rules, traits, stamps
             )
         reader = Reader(self._analyzer.finder, self._rules, traits=traits, stamps=stamps)
         return functools.partial(reader.read_all, jobs=self._plan.jobs)

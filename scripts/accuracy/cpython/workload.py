@@ -38,7 +38,10 @@ JOBS: list[Callable[[], object]] = [
 
 def work(job: list[int]) -> None:
     while True:
-        JOBS[job[0]]()
+        for _ in range(500):
+            JOBS[job[0]]()
+        # This job may never pass through the kind of place that the sampler is waiting for.
+        job[0] = (job[0] + 1) % len(JOBS)
 
 
 def main() -> None:
