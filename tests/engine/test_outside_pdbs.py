@@ -31,7 +31,7 @@ def run(tools, *arguments, text=""):
 
 def bare(decorated):
     """The identifier in a C or C++ name. It is empty for an operator, a constructor and their like."""
-    return re.match(r"\?\?(?!\$)|[?$_@]*([\w$]*)", decorated)[1] or ""
+    return re.match(r"\?\?(?:\$\?|(?!\$))|[?$_@]*([\w$]*)", decorated)[1] or ""
 
 
 def plain(calls):
