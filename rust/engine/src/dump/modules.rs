@@ -16,9 +16,9 @@ use crate::identity::{CodeId, CodeView, file_name};
 const RECORD_SIZE: usize = 108;
 /// Sixteen times what a large Unreal editor loads.
 pub const MAX_MODULES: usize = 1 << 15;
-/// The address space is cut into stretches of 8 MiB, which are folded onto this many.
-const STRETCHES: usize = 2048;
-const STRETCH_BITS: u32 = 23;
+/// The address space is cut into stretches of 2 MiB, which are folded onto this many.
+const STRETCHES: usize = 4096;
+const STRETCH_BITS: u32 = 21;
 const MAX_CODEVIEW: u32 = 4096;
 /// The most that is read at once to get at every module's name.
 const MAX_NAMES_SPAN: u64 = 8 << 20;

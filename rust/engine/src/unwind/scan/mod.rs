@@ -25,6 +25,7 @@ use std::hint::select_unpredictable;
 
 use arrayvec::ArrayVec;
 pub(super) use left::{Record, RecordKind};
+use multiversion::multiversion;
 use place::{Place, Shape};
 pub(super) use start::plain_start;
 use survey::{PAST_COOKIE, Survey, Way};
@@ -89,6 +90,12 @@ struct Chain {
     best_onward: usize,
 }
 
+/// The evidence counts many bits, which the oldest x64 processors have no quick instructions for.
+#[multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
+fn score_bare<C: Cpu>(search: &mut Search<C>) {
+    search.score::<true>();
+}
+
 impl<'a, C: Cpu> Search<'a, C> {
     /// Scores the stack above `frame`, which is the last of `frames`.
     pub fn new(scene: &'a Scene<'a>, frames: &[Frame], frame: &Frame) -> Self {
@@ -119,12 +126,13 @@ impl<'a, C: Cpu> Search<'a, C> {
         if has_files {
             search.score::<false>()
         } else {
-            search.score::<true>()
+            score_bare(&mut search)
         }
         search
     }
 
     /// Finds each candidate's best chain. `BARE` compiles out all that only files can tell.
+    #[inline(always)]
     fn score<const BARE: bool>(&mut self) {
         let promise = if BARE { PROMISE } else { 2 * PROMISE };
         let mut best = (Score::MIN / 2, 0);
