@@ -21,6 +21,7 @@ COMMAND = "cargo run --quiet --release -p dumpcore-engine --features fitting --e
 # Idle workers and look-alike crashes would otherwise outvote everything else.
 MOST_ALIKE = 4
 FRAMES_AT_FULL_WEIGHT = 12
+JUDGING_MAZES = tuple(f"maze-{seed}" for seed in range(26, 39))
 
 
 @dataclass(frozen=True)
@@ -41,14 +42,14 @@ WRITTEN = dict.fromkeys(("findings-*", "game*", "shapes-*", "shop-*"), 2.0)
 TABLES = (
     # The quick search has no facts about exceptions, so the mazes would only mislead it.
     Table("x64-bare", ("nothing",), {"maze-*": 0, "tracker-*": 0, "unreal*": 1.5, **WRITTEN}, ["--bare"]),
-    Table("x64", ("program", "pdb"), {"maze-*": 0.5, "shop-*": 2}, []),
+    Table("x64", ("program", "pdb"), {"maze-*": 0.35, "shop-*": 2}, []),
     Table("x86", ("nothing",), {}, ["--bare"]),
 )
 
 
 def is_for_fitting(name: str) -> bool:
-    """The large PDBs are tests of speed, and the studio is kept for judging the weights."""
-    return name not in ("large", "huge") and not name.startswith("studio-")
+    """The large PDBs are tests of speed, and the studio and some mazes are kept for judging the weights."""
+    return name not in ("large", "huge", *JUDGING_MAZES) and not name.startswith("studio-")
 
 
 def examples(samples: SampleSet, files: list[Path], set_weight: float) -> Iterator[dict[str, Any]]:

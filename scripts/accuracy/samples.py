@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 from pathlib import Path
 
+from dumpcore.report import Thread
 from scripts.fixtures.model import Arch
 from tests import truth
 
@@ -41,13 +42,18 @@ class SampleSet:
         return replace(self, samples=[sample for sample in self.samples if fits(sample) == match])
 
 
+def _is_sound(thread: Thread) -> bool:
+    """Wine's unwinder takes a jump after a call for an epilog, and then finds callers in no module."""
+    return all(frame.module for frame in thread.stack_frames[1:])
+
+
 def recorded_sets(root: Path, wanted: Callable[[str], bool]) -> Iterator[SampleSet]:
     """A set for each folder in `root` that has truth files, as scripts.fixtures writes them."""
     for folder in sorted({file.parent for file in root.glob("*/*.truth.json") if wanted(file.parent.name)}):
         cases = truth.cases(f"{folder.name}/*", root)
         samples = []
         for case in cases:
-            stacks = {thread.os_thread_id: truth.addresses(thread) for thread in case.threads}
+            stacks = {it.os_thread_id: truth.addresses(it) for it in case.threads if _is_sound(it)}
             judged = {thread: stack for thread, stack in stacks.items() if len(stack) <= DEEPEST_STACK}
             samples.append(Sample(case.dump.stem, case.dump, judged))
         yield SampleSet(folder.name, samples, cases[0].truth["arch"], folder)

@@ -1,5 +1,6 @@
 """x64 stacks beside the truth that the fixtures' programs recorded."""
 
+import pefile
 import pytest
 
 import dumpcore
@@ -54,6 +55,28 @@ def test_few_frames_are_wrong_in_a_program_that_no_weight_is_fitted_to(files, mo
     wrong, total = score(cases("studio-opt/*"), files, tmp_path)
     assert total > 600
     assert wrong / total <= most_wrong
+
+
+def test_a_pointer_to_a_function_is_not_taken_for_a_caller(tmp_path):
+    crash = case("game/null_owner_contact")
+    true = addresses(crash.crashing_thread)
+    frames = crash.crashing_thread.stack_frames
+    caller = frames[-3]
+    offsets = [int(it.module_offset, 16) for it in frames if it.module == caller.module]
+    with pefile.PE(crash.folder / caller.module) as binary:
+        spans = [
+            range(it.struct.BeginAddress, it.struct.EndAddress) for it in binary.DIRECTORY_ENTRY_EXCEPTION
+        ]
+    entries = [span.start for span in spans if any(offset in span for offset in offsets)]
+    analyzer = dumpcore.Analyzer(crash.copy(tmp_path, "pdb").folder)
+    assert len(entries) > 3
+    for entry in entries:
+        pointer = true[-3] - int(caller.module_offset, 16) + entry
+        dump = crash.dump.read_bytes().replace(true[-3].to_bytes(8, "little"), pointer.to_bytes(8, "little"))
+        report = analyzer.analyze(dump)
+        found = addresses(report.threads[report.crashing_thread])
+        assert pointer not in found
+        assert found[:2] == true[:2]
 
 
 @pytest.mark.parametrize("files", ["all", "pdb"])

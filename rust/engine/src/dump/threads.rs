@@ -49,6 +49,9 @@ impl Access {
 }
 
 impl Exception {
+    /// The code of a `throw` in MSVC's ABI.
+    pub const CPP: u32 = 0xE06D_7363;
+
     /// How memory was touched and where, for an access violation, an in-page error or a guard page.
     pub fn access(&self) -> Option<(Access, u64)> {
         match (self.code, &self.parameters[..]) {

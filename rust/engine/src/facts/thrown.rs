@@ -4,11 +4,9 @@ use super::{publics_at, type_name};
 use crate::dump::Exception;
 use crate::process::{Process, Role};
 
-const CPP_EXCEPTION: u32 = 0xE06D_7363;
-
 /// Where the exception's `ThrowInfo` lies.
 pub fn throw_info(exception: &Exception) -> Option<u64> {
-    exception.parameters.get(2).copied().filter(|_| exception.code == CPP_EXCEPTION)
+    exception.parameters.get(2).copied().filter(|_| exception.code == Exception::CPP)
 }
 
 /// Binaries and the runtime's symbols come and go between runs, so neither is asked.

@@ -20,6 +20,8 @@ pub struct Site {
     /// The instruction that a return address follows.
     pub(super) call: Call,
     pub(super) callee: OnceLock<Box<Callee>>,
+    /// How much of the frame its prolog fills with pushes, where a PDB gives the rule.
+    pub(super) pushed: u64,
     /// What the function pushes, if the place may be in one of its funclets, for which `rule` is wrong.
     pub(super) funclet_pushes: Option<u64>,
     pub(super) x86: Option<Box<super::x86::Facts>>,

@@ -3,19 +3,23 @@
 use rustc_hash::FxHashMap;
 
 use super::evidence::*;
-use super::left::{RecordKind, Records};
+use super::left::{KINDS, RecordKind, Records};
 use super::place::{NO_TWIN, Place, Shape};
 use super::survey::Survey;
 use super::words::Kind;
+use crate::dump::Exception;
 use crate::process::Role;
 use crate::registers::Registers;
 use crate::unwind::callee::Callee;
+use crate::unwind::rule::LOST;
 use crate::unwind::{Cpu, Frame};
 
 /// How far above its stack pointer the frame that calls a `catch` block may keep its machine frame.
 const RESUMING_FRAME: u64 = 0x520;
 /// So many steps of known size in a row do not survive beneath frames that repeat.
 const LONG_RUN: u64 = 16;
+/// Only MSVC's PDBs list calls, so their classes share the weights of the nearest that a binary gives.
+const LIKE_LISTED: [usize; 6] = [6, 8, 9, 3, 3, 1];
 /// How many leftovers may lie in what a frame has allocated.
 const MOST_IN_ALLOCATION: usize = 64;
 
@@ -40,6 +44,8 @@ struct Ties {
     exact_steps: u64,
     /// The candidate that its own known size leads to.
     exact_caller: Option<usize>,
+    /// How many of the candidates below it have a known size that leads to another.
+    steps_below: u32,
     is_ruled_out: bool,
 }
 
@@ -65,7 +71,9 @@ impl<C: Cpu> Survey<'_, C> {
                 *at = Some(record.place.start);
             }
         }
+        let mut steps_below = 0;
         for index in 0..ties.len() {
+            ties[index].steps_below = steps_below;
             let place = &mut self.candidates[index];
             if let Some(size) = place.site.and_then(|site| C::funclet_size(scene, site, place.sp)) {
                 place.shape = Shape::Fixed(size);
@@ -75,6 +83,7 @@ impl<C: Cpu> Survey<'_, C> {
             let (sp, steps) = (place.sp.saturating_add(size + Self::WORD), ties[index].exact_steps + 1);
             let Ok(caller) = self.candidates.binary_search_by_key(&sp, |it| it.sp) else { continue };
             ties[index].exact_caller = Some(caller);
+            steps_below += 1;
             if steps >= ties[caller].exact_steps {
                 (ties[caller].exact_callee, ties[caller].exact_steps) = (Some(index), steps);
             }
@@ -138,7 +147,7 @@ impl<C: Cpu> Survey<'_, C> {
             return true;
         }
         if let Some(class) = call_class(callee, caller, add) {
-            add(CALL.at([class]));
+            add(CALL.at([class.checked_sub(10).map_or(class, |listed| LIKE_LISTED[listed])]));
             add(CALL_BY_SHAPE.at([class, is_guess.into()]));
         }
         if ties.is_bypassed {
@@ -150,13 +159,15 @@ impl<C: Cpu> Survey<'_, C> {
                 add(NAMED_WITHIN.at([kind, (callee.role == Role::Ntdll).into(), doublings(above / 16)]));
             }
         }
-        let mut held = [0; 4];
-        let (mut rest, mut past_last) = (caller.sp - callee.sp, None);
+        let mut held = [0; KINDS];
+        let (mut rest, mut past_last, mut has_thrown) = (caller.sp - callee.sp, None, false);
         for (record, _) in closer.records.within(callee.sp..caller.sp) {
             if record.place.end < caller.sp {
                 held[record.kind as usize] += 1;
                 rest = rest.saturating_sub(record.place.end - record.place.start);
                 past_last = Some(record.kind as usize);
+                let code = || self.scene.stack.word(C::ARCH, record.place.start).map(|it| it as u32);
+                has_thrown |= record.kind == RecordKind::Exception && code() == Some(Exception::CPP);
             }
         }
         if let Shape::Dynamic { size, register } = callee.shape {
@@ -170,12 +181,22 @@ impl<C: Cpu> Survey<'_, C> {
             });
             add(PROBE.at([self.bears_out(callee, size, register, slot).into(), order]));
         }
+        let below = self.candidates[..index].partition_point(|it| it.sp <= callee.sp);
         if !is_guess {
-            let below = self.candidates[..index].partition_point(|it| it.sp <= callee.sp);
             add(KNOWN_TWINS.at([callee.twins.iter().filter(|&&it| it != NO_TWIN).count()]));
             add(KNOWN_SKIPPED.at([doublings((index - below) as u64)]));
-            (0..4).filter(|&kind| held[kind] > 0).for_each(|kind| add(KNOWN_HOLDS.at([kind])));
+            if let Some(highest) = self.candidates[below..index].last() {
+                let pushed = callee.site.map_or(0, |site| site.pushed);
+                let depth = (caller.sp - highest.sp).saturating_sub(pushed).div_ceil(16);
+                add(KNOWN_HIGHEST.at([(highest.role == Role::Program).into(), doublings(depth)]));
+            }
+            add(KNOWN_RUN.at([doublings(ties.exact_steps.saturating_sub(1))]));
+            self.frame_register_evidence(closer, callee, caller, add);
+            (0..KINDS).filter(|&kind| held[kind] > 0).for_each(|kind| add(KNOWN_HOLDS.at([kind])));
             return false;
+        }
+        if callee.role == Role::KernelBase && caller.role == Role::Runtime && has_thrown {
+            add(THROWN.at([0]));
         }
         if let Some(kind) = past_last {
             add(HOLDS.at([callee.role as usize, kind, (held[0] > 1).into(), doublings(rest / 0x40)]));
@@ -184,11 +205,34 @@ impl<C: Cpu> Survey<'_, C> {
             let class = call_class(rival, caller, &mut |_| ()).map_or(0, |class| class + 1);
             add(RIVAL_CALL.at([class]));
             add(RIVAL_STEPS.at([doublings(ties.exact_steps - 1)]));
+            (0..ties.exact_steps.min(LONG_RUN)).for_each(|_| add(RIVAL_RUN.at([0])));
         }
+        add(SKIPPED_STEPS.at([doublings((ties.steps_below - closer.ties[below].steps_below).into())]));
         if self.start.is_some_and(|start| callee.sp < start && start < caller.sp) {
             add(PASSES_START.at([0]));
         }
         false
+    }
+
+    /// A frame register is non-volatile, so a live frame's is in the register or was saved by a callee.
+    fn frame_register_evidence(
+        &self,
+        closer: &Closer,
+        callee: &Place,
+        caller: &Place,
+        add: &mut impl FnMut(usize),
+    ) {
+        if let Some((_, value)) = callee.frame_register() {
+            add(KNOWN_FRAME.at([closer.points_at(value, callee.sp.saturating_add(C::SMALLEST_FRAME)).into()]));
+        }
+        if let Shape::Fixed(size) = callee.shape
+            && let Some(rule) = callee.rule().filter(|rule| rule.size == size)
+            && let Some((number, value)) = caller.frame_register()
+            && let Some(&(_, offset)) = rule.saved.iter().rfind(|it| it.0 == number && it.1 != LOST)
+        {
+            let saved = self.scene.stack.word(C::ARCH, callee.sp.wrapping_add(offset));
+            add(KNOWN_SAVE.at([(saved == Some(value)).into()]));
+        }
     }
 
     /// The candidate that a machine frame in this frame of ntdll's leads to.

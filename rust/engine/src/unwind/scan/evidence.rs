@@ -2,6 +2,7 @@
 
 use std::hint::select_unpredictable as choose;
 
+use super::left::KINDS;
 use super::place::{Known, NO_TWIN, Place, Shape};
 use super::survey::{Survey, Way};
 use super::words::{Kind, set_bits};
@@ -123,7 +124,7 @@ families! {
     /// The role of the module that the call imports from, then the callee's.
     IMPORT [ROLES, ROLES];
     /// The slot lies in an exception's record: by its kind, whether it is pointed at, and the part of it.
-    INSIDE_RECORD [4, 2, 3];
+    INSIDE_RECORD [KINDS, 2, 3];
     /// A machine frame leads past the caller: by whether the step is a guess.
     BYPASSED [2];
     /// A record names the caller: by its kind, and whether it is pointed at.
@@ -133,10 +134,10 @@ families! {
     /// The callee is ntdll's, and the machine frame in it leads to the caller.
     RESUMES [8];
     /// The frame holds records: by the kind of the last, whether two are a `CONTEXT`, and what room is left.
-    HOLDS [ROLES, 4, 2, 8];
+    HOLDS [ROLES, KINDS, 2, 8];
     /// The candidates, and the kinds of record, that a frame of known size shows to be leftovers.
     KNOWN_SKIPPED [8];
-    KNOWN_HOLDS [4];
+    KNOWN_HOLDS [KINDS];
     /// A guess passes over a frame whose known size leads to the same caller: by how the call fits that
     /// frame, and by how many known steps lead up to it.
     RIVAL_CALL [CALLS + 1];
@@ -147,6 +148,20 @@ families! {
     PROBE [2, 5];
     /// On how many sides a frame of known size has a twin.
     KNOWN_TWINS [3];
+    /// The highest candidate in a frame of known size: whether it is the program's, and how far below the pushes.
+    KNOWN_HIGHEST [2, 7];
+    /// How many known steps lead up to a known step.
+    KNOWN_RUN [5];
+    /// A frame of known size has a frame register: whether its value is still to be found below.
+    KNOWN_FRAME [2];
+    /// It saved its caller's frame register: whether the value there is right.
+    KNOWN_SAVE [2];
+    /// Counted once for each known step that leads up to the caller, where a guess passes over them.
+    RIVAL_RUN [1];
+    /// The known steps that a guess passes over.
+    SKIPPED_STEPS [7];
+    /// `RaiseException` holds the record of a `throw`, and its caller is the C++ runtime's.
+    THROWN [1];
     /// Stands in for a fact that does not hold, where a branch would be mispredicted. It has no weight.
     NOTHING [1];
 }

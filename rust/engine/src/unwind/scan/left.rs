@@ -7,6 +7,9 @@ use super::place::Place;
 /// A stack that overflowed in a handler has hundreds, and each is compared with every candidate.
 const MOST_RECORDS: usize = 128;
 
+/// How many kinds of record there are.
+pub const KINDS: usize = RecordKind::Throw as usize + 1;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum RecordKind {
     Context,
@@ -15,6 +18,8 @@ pub enum RecordKind {
     /// A `DISPATCHER_CONTEXT`, of the frame whose handler is called.
     Dispatch,
     Exception,
+    /// The parameters that `_CxxThrowException` keeps in its own frame.
+    Throw,
 }
 
 pub struct Record {

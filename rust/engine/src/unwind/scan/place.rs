@@ -4,7 +4,7 @@ use crate::address::CodeAddress;
 use crate::process::{Module, Role};
 use crate::registers::Arch;
 use crate::unwind::Cpu;
-use crate::unwind::rule::FrameRegister;
+use crate::unwind::rule::{FrameRegister, Rule};
 use crate::unwind::site::{Call, Site, site_in};
 
 pub const NO_TWIN: u64 = 0;
@@ -90,6 +90,17 @@ impl<'a> Place<'a> {
             };
         }
         place
+    }
+
+    pub fn rule(&self) -> Option<&'a Rule> {
+        self.site?.rule.as_ref()
+    }
+
+    /// The number and the value of its frame register, if it has one and its size is fixed.
+    pub fn frame_register(&self) -> Option<(usize, u64)> {
+        let rule =
+            self.rule().filter(|rule| matches!(self.shape, Shape::Fixed(size) if size == rule.size))?;
+        rule.frame_register.map(|register| (register.number, self.sp.wrapping_add(register.offset)))
     }
 
     #[inline]

@@ -60,7 +60,7 @@ pub fn rule(function: &Function, returned_to: Option<Rva>) -> Option<Rule> {
     Some(rule)
 }
 
-fn pushed(layout: &FrameLayout) -> u64 {
+pub fn pushed(layout: &FrameLayout) -> u64 {
     // Clang counts the push of RBP as part of the frame.
     let frame_push = if layout.by_clang && layout.parameter_base == FrameBase::Frame { 8 } else { 0 };
     u64::from(layout.saved_registers_size) + frame_push

@@ -12,13 +12,14 @@ use super::instructions::call_before;
 use super::rule::Rule;
 use super::scan::Record;
 use super::scan::weights::{self, Tables};
-use super::site::{Site, is_return_address, site_of};
+use super::site::{Call, Site, is_return_address, site_of};
 use super::{Cpu, Frame, Scene, Trust};
 use crate::Result;
 use crate::address::{CodeAddress, Rva};
 use crate::dump::Context;
 use crate::process::Module;
 use crate::registers::{Arch, Registers};
+use crate::symbols::Symbols;
 
 /// Windows maps nothing below this.
 const LOWEST_ADDRESS: u64 = 0x1_0000;
@@ -54,10 +55,14 @@ impl Cpu for X64 {
         }
         if let Some(symbols) = module.symbols().filter(|_| site.rule.is_none()) {
             site.is_code = site.is_code.or(symbols.is_code(inside));
+            if !interrupted && site.call == Call::Unknown && is_entered_at(symbols, rva)? {
+                site.call = Call::Absent;
+            }
             if let Some(function) = symbols.try_function(inside)? {
                 site.entry = Some(function.entry);
                 site.rule =
                     frame_size::rule(&function, (!interrupted).then_some(rva)).filter(|_| !site.is_unlisted);
+                site.pushed = function.layout.as_ref().map_or(0, frame_size::pushed);
                 site.funclet_pushes = frame_size::funclet_pushes(&function);
             }
             site.rule = site.rule.or_else(|| Rule::from_cfi(Arch::X64, symbols, inside));
@@ -90,6 +95,14 @@ impl Cpu for X64 {
     fn funclet_size(scene: &Scene, site: &Site, sp: u64) -> Option<u64> {
         funclet::size(scene, site, sp)
     }
+}
+
+/// No call returns there: Windows would take it for the next function's, so compilers pad a last call.
+fn is_entered_at(symbols: &Symbols, rva: Rva) -> Result<bool> {
+    Ok(match symbols.try_function(rva)? {
+        Some(function) => function.entry == rva,
+        None => symbols.thunk_target(rva).is_some(),
+    })
 }
 
 /// The caller, if the frame is in a funclet that its site's rule does not describe.

@@ -1,5 +1,7 @@
 //! The records that Windows saves on a stack when it turns a thread aside.
 
+use std::ops::RangeInclusive;
+
 use super::{CONTEXT_SIZE, X64};
 use crate::address::CodeAddress;
 use crate::bytes::{u16_at, u32_at};
@@ -16,6 +18,9 @@ const MACHINE_SP: u64 = 0x18;
 const MACHINE_FRAME_SIZE: u64 = 0x28;
 const DISPATCH_SIZE: u64 = 0x50;
 const EXCEPTION_SIZE: u64 = 0x98;
+/// A `throw` has four parameters: one of these, the object, its type, and the base of the type's module.
+const CXX_MAGIC: RangeInclusive<u32> = 0x1993_0520..=0x1993_0522;
+const THROW_SIZE: u64 = 0x20;
 /// The home space and the arguments of a dispatcher that calls back from within a system call.
 const CALLBACK_ARGUMENTS: u64 = 0x30;
 
@@ -72,6 +77,13 @@ pub fn all(scene: &Scene, from: u64) -> Vec<Record> {
             }
             let returns = sp % 16 == 0 && scene.stack.word(Arch::X64, sp - 8) == Some(ip);
             return returns.then(|| new(RecordKind::MachineFrame, MACHINE_FRAME_SIZE, ip, sp));
+        }
+        if word(0).is_some_and(|magic| CXX_MAGIC.contains(&(magic as u32))) {
+            // The copy in an exception's record follows the number of its parameters.
+            let is_copy =
+                scene.stack.word(Arch::X64, at.wrapping_sub(8)).is_some_and(|count| count as u32 == 4);
+            let has_type = scene.process.module_at(word(0x10)?)?.base == word(0x18)?;
+            return (has_type && !is_copy).then(|| new(RecordKind::Throw, THROW_SIZE, 0, 0));
         }
         // A code that is no success and a few flags, no nested record, an address, and up to 15 parameters.
         let head = word(0).filter(|&head| head as u32 >> 29 != 0 && head >> 40 == 0 && word(8) == Some(0))?;
