@@ -244,3 +244,13 @@ def test_a_query_of_the_wrong_type_is_refused(graph):
             call(2.5)
     with pytest.raises(RequestError, match="must be a string; got None"):
         graph.search(None)
+
+
+def test_a_faint_match_is_listed_but_lends_no_hypothesis_or_experiment(graph, story):
+    graph.connect(story.observation, story.hypothesis, "supports")
+    problem = graph.create("problem", "Subtitles flicker in the turret tutorial")
+    assert [each.node_id for each in problem.similar_problems] == [story.problem]
+    assert problem.suggestions.earlier_hypotheses is None
+    hypothesis = graph.create("hypothesis", "The font worker redraws each glyph", problem.node_id)
+    assert hypothesis.suggestions.recommended_experiments == []
+    assert hypothesis.suggestions.earlier_hypotheses is None

@@ -57,13 +57,12 @@ class Graph:
             earlier = recurrence.earlier_problems(db, crash, EARLIER_PROBLEMS) if crash else []
             node, outcome = edit.create(db, node_type, content, parent, given)
             similar = suggestions.similar_problems(db, node) if node_type == "problem" else []
-            related = [each.node_id for each in earlier] + [each.node_id for each in similar]
             return Created(
                 node_id=node.id,
                 edge_id=outcome.edge_id,
                 message=outcome.message,
                 solved=outcome.solved,
-                suggestions=suggestions.suggest(db, node, list(dict.fromkeys(related))),
+                suggestions=suggestions.suggest(db, node, earlier, similar),
                 similar_problems=similar or None,
                 earlier_problems=earlier or None,
             )
