@@ -112,7 +112,7 @@ fn import_name(image: &Image, slot: Rva) -> Option<String> {
     let (arch, table) = (image.arch()?, image.headers.directory(IMAGE_DIRECTORY_ENTRY_IMPORT));
     let table = image.read_some(Rva(table.start), table.len().min(MAX_IMPORT_TABLE));
     // Each library has a list of slots, and a list of names that runs beside it.
-    let libraries = table.chunks_exact(20).filter_map(|it| Some((u32_at(it, 16)?, u32_at(it, 0)?)));
+    let libraries = table.as_chunks::<20>().0.iter().filter_map(|it| Some((u32_at(it, 16)?, u32_at(it, 0)?)));
     let (slots, names) = libraries.filter(|&(slots, names)| slots <= slot.0 && names != 0).max()?;
     let len = (slot.0 - slots) as usize + arch.word();
     let entries = image.read(Rva(names), Some(len).filter(|&len| len <= MAX_IMPORT_TABLE)?)?;

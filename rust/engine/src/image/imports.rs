@@ -15,7 +15,7 @@ impl Image {
     pub fn imported_from(&self, slot: Rva) -> Option<String> {
         let table = self.headers.directory(IMAGE_DIRECTORY_ENTRY_IMPORT);
         let descriptors = self.read_some(Rva(table.start), table.len().min(MOST_MODULES * DESCRIPTOR));
-        let (_, name) = (descriptors.chunks_exact(DESCRIPTOR))
+        let (_, name) = (descriptors.as_chunks::<DESCRIPTOR>().0.iter())
             .map_while(|it| Some((u32_at(it, 16).filter(|&first| first != 0)?, u32_at(it, 12)?)))
             .filter(|&(first_slot, _)| first_slot <= slot.0)
             .max()?;

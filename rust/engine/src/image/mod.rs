@@ -105,7 +105,11 @@ impl Image {
     pub fn codeview(&self) -> Option<CodeView> {
         let range = self.headers.directory(IMAGE_DIRECTORY_ENTRY_DEBUG);
         let entries = self.read(Rva(range.start), range.len().min(HEADERS_LEN))?;
-        let entry = entries.chunks_exact(28).find(|entry| u32_at(entry, 12) == Some(DEBUG_TYPE_CODEVIEW))?;
+        let entry = entries
+            .as_chunks::<28>()
+            .0
+            .iter()
+            .find(|&entry| u32_at(entry, 12) == Some(DEBUG_TYPE_CODEVIEW))?;
         CodeView::parse(
             &self.read_some(Rva(u32_at(entry, 20)?), (u32_at(entry, 16)? as usize).min(HEADERS_LEN)),
         )

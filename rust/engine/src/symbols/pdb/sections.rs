@@ -45,7 +45,12 @@ impl Sections {
     pub fn read(msf: &Msf, dbi: &Dbi) -> Result<Self> {
         let headers = |extra| -> Result<Vec<Section>> {
             let bytes = dbi.extra(msf, extra)?.all()?;
-            Ok(bytes.chunks_exact(HEADER_SIZE).filter_map(Section::parse).collect())
+            Ok(bytes
+                .as_chunks::<HEADER_SIZE>()
+                .0
+                .iter()
+                .filter_map(|header| Section::parse(header))
+                .collect())
         };
         Ok(Self {
             image: headers(Extra::Sections)?,

@@ -79,7 +79,7 @@ pub fn in_prolog(process: &Process, entry: u64, ip: u64, whole: &Rule) -> Option
     let (mut at, mut size, mut probed, mut has_frame) = (0, 0, 0, false);
     while at < len {
         let instruction = decode(Arch::X64, code.get(at..)?, 0)?;
-        let target = Some(instruction.op0_register()).filter(|_| instruction.op0_kind() == OpKind::Register);
+        let target = (instruction.op0_kind() == OpKind::Register).then(|| instruction.op0_register());
         let immediate = instruction.try_immediate(1).ok();
         let from_stack = [instruction.op1_register(), instruction.memory_base()].contains(&Register::RSP);
         match (instruction.mnemonic(), target) {
