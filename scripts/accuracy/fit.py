@@ -26,7 +26,7 @@ JUDGING_MAZES = tuple(f"maze-{seed}" for seed in range(26, 39))
 
 @dataclass(frozen=True)
 class Table:
-    """One file of weights. A set counts once in each of `states`, unless `counts` has a glob of its name."""
+    """One file of weights. A set counts once in each of `states`, unless `counts` has a glob of SET/STATE."""
 
     name: str
     states: tuple[str, ...]
@@ -39,10 +39,12 @@ class Table:
 
 # The mazes are many and alike, and the hand-written programs few. Only Unreal's have real Windows' frames.
 WRITTEN = dict.fromkeys(("findings-*", "game*", "shapes-*", "shop-*"), 2.0)
+# The mazes' own frames are all alike, and would mislead a search that has to guess them.
+WITHOUT_PROGRAM = {"maze-*": 0, "tracker-*": 0, "unreal*": 1.5, **WRITTEN}
 TABLES = (
-    # The quick search has no facts about exceptions, so the mazes would only mislead it.
-    Table("x64-bare", ("nothing",), {"maze-*": 0, "tracker-*": 0, "unreal*": 1.5, **WRITTEN}, ["--bare"]),
-    Table("x64", ("program", "pdb"), {"maze-*": 0.35, "shop-*": 2}, []),
+    Table("x64-bare", ("nothing",), WITHOUT_PROGRAM, ["--bare"]),
+    Table("x64-system", ("system",), WITHOUT_PROGRAM, []),
+    Table("x64", ("all", "program", "pdb"), {"maze-*/all": 0, "maze-*": 0.35, "shop-*": 2}, []),
     Table("x86", ("nothing",), {}, ["--bare"]),
 )
 
@@ -72,9 +74,9 @@ def training(sets: list[SampleSet], table: Table, scratch: Path) -> str:
     found: list[dict[str, Any]] = []
     for samples in (it for it in sets if table.name.startswith(it.arch)):
         for state in table.states if samples.folder else ("nothing",):
-            if count := table.count(samples.name):
-                (folder,) = stage(samples, state, scratch / samples.name / state)
-                found += examples(samples, sorted(folder.iterdir()), count)
+            if count := table.count(f"{samples.name}/{state}"):
+                folders = stage(samples, state, scratch / samples.name / state)
+                found += examples(samples, sorted(file for it in folders for file in it.iterdir()), count)
     return json.dumps(found)
 
 

@@ -14,8 +14,8 @@ from scripts.fixtures.wine import system_folder
 from tests import truth
 
 PROGRAM_FILES = (".exe", ".dll", ".pyd", ".pdb")
-STATES = {"all": PROGRAM_FILES, "program": PROGRAM_FILES, "pdb": (".pdb",), "nothing": ()}
-"""The program's files that are at hand. `all` has the system's DLLs too."""
+STATES = {"all": PROGRAM_FILES, "program": PROGRAM_FILES, "pdb": (".pdb",), "system": (), "nothing": ()}
+"""The program's files that are at hand. `all` and `system` have the system's DLLs too."""
 
 
 @dataclass
@@ -42,7 +42,7 @@ def stage(samples: SampleSet, state: str, scratch: Path) -> list[Path]:
     for file in samples.folder.iterdir() if samples.folder else ():
         if file.suffix in STATES[state]:
             shutil.copy(file, folder)
-    return [folder, system_folder(samples.arch)] if state == "all" else [folder]
+    return [folder, system_folder(samples.arch)] if state in ("all", "system") else [folder]
 
 
 def score_dumpcore(samples: SampleSet, folders: list[Path], show: Callable[[str], None] | None) -> Score:

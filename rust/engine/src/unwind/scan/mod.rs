@@ -106,7 +106,7 @@ impl<'a, C: Cpu> Search<'a, C> {
         if has_files {
             survey.look_closer(context, frame);
         }
-        let weights = if has_files { C::WEIGHTS.with_files } else { C::WEIGHTS.bare };
+        let weights = if has_files { Self::weights_with_files(&survey, frames) } else { C::WEIGHTS.bare };
         let count = survey.candidates.len();
         let chains = vec![Chain { score: 0, own: 0, caller: None, best_onward: 0 }; count];
         let best_in_module = vec![u32::MAX; scene.process.dump.modules.len()];
@@ -129,6 +129,13 @@ impl<'a, C: Cpu> Search<'a, C> {
             score_bare(&mut search)
         }
         search
+    }
+
+    fn weights_with_files(survey: &Survey<C>, frames: &[Frame]) -> &'static Weights {
+        let walked = frames.iter().filter_map(|it| survey.scene.process.module_at(it.address.lookup()));
+        let mut modules = walked.chain(survey.candidates.iter().filter_map(|it| it.module));
+        let knows_program = modules.any(|it| it.role == Role::Program && !it.files.is_empty());
+        if knows_program { C::WEIGHTS.with_files } else { C::WEIGHTS.system }
     }
 
     /// Finds each candidate's best chain. `BARE` compiles out all that only files can tell.
