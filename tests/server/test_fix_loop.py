@@ -12,6 +12,7 @@ PROJECT = {
     "CMakeLists.txt": """
         cmake_minimum_required(VERSION 4.4)
         project(combat CXX)
+        set(CMAKE_CXX_STANDARD 23)
         add_executable(dropped_weapon dropped_weapon.cpp game/combat.cpp)
         enable_testing()
         add_test(NAME dropped_weapon COMMAND dropped_weapon)
