@@ -45,6 +45,10 @@ const CROWD: usize = 160;
 const THOROUGH_STEPS: usize = 1 << 14;
 /// How many candidates of any kind are weighed for a frame that is real, or may have allocated on the stack.
 const NEAR_WIDE: usize = 512;
+/// Candidates that may have allocated share this many steps, though each gets the least. On x86, that is any
+/// whose function is known.
+const ALLOCATING_STEPS: usize = 1 << 17;
+const LEAST_ALLOCATING: usize = 16;
 /// A candidate is promising when its chain is within this of the best one from a higher slot.
 const PROMISE: Score = 64;
 /// In a crowd, a caller whose chain is this far behind is not weighed: a step hardly ever makes that up.
@@ -71,6 +75,8 @@ pub(super) struct Search<'a, C> {
     is_crowd: bool,
     /// How many of the nearest candidates are weighed, promising or not.
     nearest: usize,
+    /// The same for a candidate that may have allocated on the stack.
+    nearest_allocating: usize,
     /// One for each candidate.
     chains: Vec<Chain>,
     /// The promising candidates, from the highest down.
@@ -114,11 +120,14 @@ impl<'a, C: Cpu> Search<'a, C> {
         let guesses = || survey.candidates.iter().filter(|it| matches!(it.shape, Shape::Unknown));
         let is_thorough = has_files && guesses().filter(|it| it.role == Role::Program).count() < CROWD;
         let nearest = if is_thorough { NEAR_WIDE.min(THOROUGH_STEPS / guesses().count().max(1)) } else { 0 };
+        let allocating = survey.candidates.iter().filter(|it| matches!(it.shape, Shape::Dynamic { .. }));
+        let share = if has_files { ALLOCATING_STEPS / allocating.count().max(1) } else { 0 };
         let mut search = Self {
             survey,
             weights,
             is_crowd,
             nearest,
+            nearest_allocating: share.clamp(LEAST_ALLOCATING, NEAR_WIDE),
             chains,
             promising: Vec::with_capacity(count),
             best_in_module,
@@ -191,8 +200,13 @@ impl<'a, C: Cpu> Search<'a, C> {
         let mut best = (end.unwrap_or(Score::MIN / 2), NO_CALLER);
         let is_dynamic = !BARE && matches!(place.shape, Shape::Dynamic { .. });
         let is_wide = index.is_none() || way.callers.len() == 1 || is_dynamic;
-        let nearest = if BARE { 0 } else { self.nearest };
-        let mut beyond = way.callers.end.min(way.callers.start + if is_wide { NEAR_WIDE } else { nearest });
+        let nearest = match index {
+            Some(_) if is_dynamic => self.nearest_allocating,
+            _ if is_wide => NEAR_WIDE,
+            _ if BARE => 0,
+            _ => self.nearest,
+        };
+        let mut beyond = way.callers.end.min(way.callers.start + nearest);
         if beyond > way.callers.start {
             best = self.best_of::<BARE>(&way, way.callers.start..beyond, best);
         }
