@@ -10,10 +10,15 @@ use crate::dump::{Dump, ModuleInfo, Stack};
 use crate::image::Image;
 use crate::symbols::Symbols;
 
+/// Few of a thousand modules are ever loaded, so their slots are made this many at a time.
+const SLOTS: usize = 8;
+
+type Slots = [OnceLock<Option<Box<Module>>>; SLOTS];
+
 pub struct Process {
     pub dump: Arc<Dump>,
     catalog: Arc<Catalog>,
-    modules: Vec<OnceLock<Option<Box<Module>>>>,
+    modules: Vec<OnceLock<Box<Slots>>>,
     stack_bytes_read: AtomicU64,
 }
 
@@ -103,7 +108,7 @@ impl Module {
 
 impl Process {
     pub fn new(dump: Arc<Dump>, catalog: Arc<Catalog>) -> Self {
-        let modules = (0..dump.modules.len()).map(|_| OnceLock::new()).collect();
+        let modules = (0..dump.modules.len().div_ceil(SLOTS)).map(|_| OnceLock::new()).collect();
         Self { dump, catalog, modules, stack_bytes_read: AtomicU64::new(0) }
     }
 
@@ -126,7 +131,8 @@ impl Process {
 
     #[inline]
     pub fn module(&self, index: usize) -> Option<&Module> {
-        self.modules.get(index)?.get_or_init(|| self.load(index).map(Box::new)).as_deref()
+        let slots = self.modules.get(index / SLOTS)?.get_or_init(Box::default);
+        slots[index % SLOTS].get_or_init(|| self.load(index).map(Box::new)).as_deref()
     }
 
     fn load(&self, index: usize) -> Option<Module> {
@@ -167,7 +173,8 @@ impl Process {
     /// Local files come first, because they change where frames land, and so what is worth a download.
     pub fn needs(&self, used: &[usize]) -> Vec<Need> {
         let need = |module: &Module, fetch| Need { key: module.key.clone(), fetch };
-        let touched = self.modules.iter().filter_map(|module| module.get()?.as_deref());
+        let slots = self.modules.iter().filter_map(OnceLock::get).flat_map(|slots| slots.iter());
+        let touched = slots.filter_map(|module| module.get()?.as_deref());
         let unsought = touched.filter(|module| module.files.sought == Sought::Nowhere);
         let mut needs: Vec<_> = unsought.map(|module| need(module, false)).collect();
         if needs.is_empty() {

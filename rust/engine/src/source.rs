@@ -16,6 +16,7 @@ use rustc_hash::FxHashMap;
 const BLOCK: u64 = 4096;
 /// Past this many blocks a file's cache starts again.
 const MOST_BLOCKS: usize = 256;
+const USUAL_BLOCKS: usize = 40;
 
 pub enum Source {
     Memory(Box<dyn Deref<Target = [u8]> + Send + Sync>),
@@ -141,6 +142,8 @@ impl DiskFile {
         let mut blocks = blocks.lock();
         if blocks.len() >= MOST_BLOCKS {
             blocks.clear();
+        } else if blocks.is_empty() {
+            blocks.reserve(USUAL_BLOCKS);
         }
         blocks.insert(start, block.into());
         Ok(())

@@ -158,10 +158,10 @@ fn stretch(address: u64) -> usize {
 
 fn by_address(records: &[[u8; RECORD_SIZE]], address_mask: u64) -> Vec<(u64, u32, u32)> {
     let base = |record: &[u8; RECORD_SIZE]| u64_at(record, 0).unwrap_or(0) & address_mask;
-    // Plain numbers sort three times as fast. The last sort only moves bases too high for these keys.
+    // Windows' bases differ only in the 32 bits that this sorts by. The last sort is for any others.
     let mut keys: Vec<_> =
         (records.iter().zip(0..)).map(|(record, index)| base(record) << 16 | index).collect();
-    keys.sort_unstable();
+    radsort::sort_by_key(&mut keys, |key| (key >> 32) as u32);
     let mut modules = Vec::with_capacity(keys.len());
     modules.extend(keys.into_iter().filter_map(|key| {
         let record = &records[usize::from(key as u16)];
