@@ -54,6 +54,25 @@ def test_with_no_names_the_first_frame_past_the_reporting_code_is_blamed(tmp_pat
     assert places(frame for frame in report.stack_frames if frame.role != "reporting") == places(true[first:])
 
 
+@pytest.mark.parametrize(
+    ("file", "is_reporting"),
+    [
+        (r"Runtime\AIModule\Private\Tree.cpp", True),
+        (r"Runtime\Core\Private\Name.cpp", False),
+        ("Runtime/Core/Public/Array.h", False),
+    ],
+)
+def test_frames_in_core_only_report_a_check_that_is_written_elsewhere(tmp_path, file, is_reporting):
+    message = rf"Ensure condition failed: Damage [File:D:\UE5\Engine\Source\{file}] [Line: 7]"
+    folder = edit_context(copy("ensure", tmp_path), ErrorMessage=message, CallStack="")
+    (dump,) = folder.glob("*.dmp")
+    old, new = (name.encode("utf-16-le") for name in ("Shooter.exe", "UE-Core.dll"))
+    dump.write_bytes(dump.read_bytes().replace(old, new))
+    in_core = [frame for frame in ANALYZER.analyze(folder).stack_frames if frame.module == "UE-Core.dll"]
+    assert in_core
+    assert all(frame.role == "reporting" for frame in in_core) == is_reporting
+
+
 def test_frames_from_the_engine_have_their_true_place_on_the_stack(tmp_path):
     """The ensure keeps copies of the addresses lower down. Only the live slots let exact steps go on."""
     folder = edit_context(copy("ensure", tmp_path), Threads=None)

@@ -12,7 +12,6 @@ use crate::unwind::{Frame, Trust, Walk};
 /// The address of a frame that the engine gave only a name for.
 pub const UNKNOWN_ADDRESS: u64 = 0;
 const CORE_MODULE: &str = "-Core.dll";
-const CORE_SOURCES: &[&str] = &["/Runtime/Core/Private/", r"\Runtime\Core\Private\"];
 
 #[derive(Default)]
 pub struct Labels<'a> {
@@ -101,10 +100,12 @@ fn reporting_frames(process: &Process, crash: &Crash, frames: &[Frame]) -> usize
         None => head.number("NumMinidumpFramesToIgnore").map(|count| count as usize),
     };
     let stated = stated.filter(|&count| count < frames.len()).unwrap_or(0);
-    // Unreal 4 counts too few: the frames that format the message are left over, and they are in Core.
+    // Unreal 4 and 5.6 count too few: the frames that format the message are left over, and they are in Core.
+    // In Unreal 5, a frame there that a check in Core's headers leaves may be the one that failed.
+    let is_unreal_4 = head.element("EngineVersion").0.starts_with(b"4.");
+    let core = if is_unreal_4 { "/Runtime/Core/Private/" } else { "/Runtime/Core/" };
     let file = crash.failure.as_ref().and_then(|failure| failure.file.as_deref());
-    let is_outside_core = file.is_some_and(|file| !CORE_SOURCES.iter().any(|part| file.contains(part)));
-    if !is_outside_core || !head.element("EngineVersion").0.starts_with(b"4.") {
+    if file.is_none_or(|file| file.replace('\\', "/").contains(core)) {
         return stated;
     }
     let module = |frame: &Frame| process.module_at(frame.address.lookup());
