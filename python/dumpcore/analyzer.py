@@ -16,7 +16,6 @@ from dumpcore.report import Report, TriageRow
 from dumpcore.report.building import report_of
 from dumpcore.symbols import SymbolFinder
 from dumpcore.urls import path_without_credentials
-lazy from dumpcore.sources import tree
 lazy from dumpcore.sources.tree import SourceTree
 lazy from dumpcore.surroundings import describe
 lazy from dumpcore.triage.rows import stream
@@ -45,7 +44,7 @@ class Analyzer:
         self.fallback = Fallback(cdb)
         self.sources: SourceTree | None = None
         if source_root or source_path_map:
-            self.sources = tree.SourceTree(source_root, source_path_map)
+            self.sources = SourceTree(source_root, source_path_map)
 
     def analyze(
         self,

@@ -225,8 +225,7 @@ impl<C: Cpu> Survey<'_, C> {
         if let Some((_, value)) = callee.frame_register() {
             add(KNOWN_FRAME.at([closer.points_at(value, callee.sp.saturating_add(C::SMALLEST_FRAME)).into()]));
         }
-        if let Shape::Fixed(size) = callee.shape
-            && let Some(rule) = callee.rule().filter(|rule| rule.size == size)
+        if let Some(rule) = callee.fixed_rule()
             && let Some((number, value)) = caller.frame_register()
             && let Some(&(_, offset)) = rule.saved.iter().rfind(|it| it.0 == number && it.1 != LOST)
         {

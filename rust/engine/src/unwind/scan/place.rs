@@ -92,15 +92,15 @@ impl<'a> Place<'a> {
         place
     }
 
-    pub fn rule(&self) -> Option<&'a Rule> {
-        self.site?.rule.as_ref()
+    /// Its site's rule, if that is what fixes its size.
+    pub fn fixed_rule(&self) -> Option<&'a Rule> {
+        self.site?.rule.as_ref().filter(|rule| matches!(self.shape, Shape::Fixed(size) if size == rule.size))
     }
 
     /// The number and the value of its frame register, if it has one and its size is fixed.
     pub fn frame_register(&self) -> Option<(usize, u64)> {
-        let rule =
-            self.rule().filter(|rule| matches!(self.shape, Shape::Fixed(size) if size == rule.size))?;
-        rule.frame_register.map(|register| (register.number, self.sp.wrapping_add(register.offset)))
+        let register = self.fixed_rule()?.frame_register?;
+        Some((register.number, self.sp.wrapping_add(register.offset)))
     }
 
     #[inline]
